@@ -1,0 +1,181 @@
+package cli
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A flagSet parses options the way LLVM's tools do: one dash or two, a value
+// after "=" or a space, options among positional arguments, and @file.
+// A flag with an empty description is accepted but left out of the help.
+type flagSet struct {
+	*flag.FlagSet
+	sections []flagSection
+	aliases  map[string]string // alias to the flag's own name
+}
+
+// A flagSection is a titled group of flags in a command's help.
+type flagSection struct {
+	title string
+	names []string
+}
+
+func newFlagSet() *flagSet {
+	f := &flagSet{FlagSet: flag.NewFlagSet("", flag.ContinueOnError), aliases: map[string]string{}}
+	f.SetOutput(io.Discard)
+	f.Usage = func() {}
+	return f
+}
+
+// section groups the flags that define declares under a title.
+func (f *flagSet) section(title string, define func()) {
+	known := map[string]bool{}
+	f.VisitAll(func(fl *flag.Flag) { known[fl.Name] = true })
+	define()
+	s := flagSection{title: title}
+	f.VisitAll(func(fl *flag.Flag) {
+		if !known[fl.Name] && f.aliases[fl.Name] == "" {
+			s.names = append(s.names, fl.Name)
+		}
+	})
+	f.sections = append(f.sections, s)
+}
+
+// alias gives the flag called name further spellings.
+func (f *flagSet) alias(name string, aliases ...string) {
+	for _, alias := range aliases {
+		f.Var(f.Lookup(name).Value, alias, "")
+		f.aliases[alias] = name
+	}
+}
+
+// refuse makes each named LLVM flag an error that gives the reason.
+func (f *flagSet) refuse(reason string, names ...string) {
+	for _, name := range names {
+		f.BoolFunc(name, "", func(string) error { return errors.New(reason) })
+	}
+}
+
+// list declares a flag that may be repeated.
+func (f *flagSet) list(values *[]string, name, usage string) {
+	f.Func(name, usage, func(v string) error {
+		*values = append(*values, v)
+		return nil
+	})
+}
+
+// choice declares a flag whose value is one of choices, and *value by default.
+func (f *flagSet) choice(value *string, name, usage string, choices ...string) {
+	f.Func(name, usage, func(v string) error {
+		if !slices.Contains(choices, v) {
+			return fmt.Errorf("choose one of %s", strings.Join(choices, ", "))
+		}
+		*value = v
+		return nil
+	})
+	f.Lookup(name).DefValue = *value
+}
+
+// jobs declares -j. The value 0, which is the default, means every core.
+func (f *flagSet) jobs(workers *int) {
+	const maxJobs = 4096
+	f.Func("num-threads", "use `N` threads (default: one for each core)", func(v string) (err error) {
+		if *workers, err = strconv.Atoi(v); err != nil || *workers < 0 || *workers > maxJobs {
+			return fmt.Errorf("give a number from 0 to %d", maxJobs)
+		}
+		return nil
+	})
+	f.alias("num-threads", "j")
+}
+
+// given reports whether the flag was on the command line, in any spelling.
+func (f *flagSet) given(name string) bool {
+	found := false
+	f.Visit(func(fl *flag.Flag) { found = found || fl.Name == name || f.aliases[fl.Name] == name })
+	return found
+}
+
+// givenIn returns the flags of the titled section that were on the command line.
+func (f *flagSet) givenIn(title string) []string {
+	var names []string
+	for _, s := range f.sections {
+		for _, name := range s.names {
+			if s.title == title && f.given(name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+// parse sets the flags and returns the positional arguments. Everything after
+// "--" is positional, as is everything from the first positional argument on
+// if optionsFirst is set.
+func (f *flagSet) parse(args []string, optionsFirst bool) ([]string, error) {
+	if !optionsFirst {
+		var err error
+		if args, err = expandResponseFiles(args, 0); err != nil {
+			return nil, err
+		}
+	}
+	var positional []string
+	for len(args) > 0 {
+		arg := args[0]
+		isOption := len(arg) > 1 && arg[0] == '-'
+		switch {
+		case arg == "--":
+			return append(positional, args[1:]...), nil
+		case isOption:
+			var err error
+			if args, err = f.parseOption(args); err != nil {
+				return nil, err
+			}
+		case optionsFirst:
+			return args, nil
+		default:
+			positional, args = append(positional, arg), args[1:]
+		}
+	}
+	return positional, nil
+}
+
+// parseOption sets the flag that args begins with and returns what follows it.
+func (f *flagSet) parseOption(args []string) (rest []string, err error) {
+	spelling, value, hasValue := strings.Cut(args[0], "=")
+	if regexp.MustCompile(`^-j\d+$`).MatchString(args[0]) {
+		spelling, value, hasValue = "-j", args[0][len("-j"):], true
+	}
+	name := strings.TrimPrefix(spelling[1:], "-")
+	fl, rest := f.Lookup(name), args[1:]
+	switch {
+	case fl == nil && slices.Contains([]string{"h", "help", "help-hidden", "help-list"}, name):
+		return nil, flag.ErrHelp
+	case fl == nil:
+		return nil, fmt.Errorf("unknown option %s", spelling)
+	case hasValue:
+	case isSwitch(fl):
+		value = "true"
+	case len(rest) == 0:
+		return nil, fmt.Errorf("%s needs a value", spelling)
+	default:
+		value, rest = rest[0], rest[1:]
+	}
+	if err := f.Set(name, value); err != nil {
+		if isSwitch(fl) && !hasValue {
+			return nil, fmt.Errorf("%s: %w", spelling, err)
+		}
+		return nil, fmt.Errorf("%s=%s: %w", spelling, value, err)
+	}
+	return rest, nil
+}
+
+func isSwitch(fl *flag.Flag) bool {
+	v, ok := fl.Value.(interface{ IsBoolFlag() bool })
+	return ok && v.IsBoolFlag()
+}

@@ -1,0 +1,66 @@
+// Package parallel runs loops on several cores with results that do not depend
+// on how many there are.
+package parallel
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// Workers returns n if it is positive, and otherwise the number of usable cores.
+func Workers(n int) int {
+	if n > 0 {
+		return n
+	}
+	return runtime.GOMAXPROCS(0)
+}
+
+// For calls body for each i in [0, n) on up to Workers(workers) goroutines.
+// Calls with the same worker number never overlap, so it can index scratch space.
+func For(n, workers int, body func(worker, i int)) {
+	run(n, workers, func(worker, i int) bool {
+		body(worker, i)
+		return true
+	})
+}
+
+// Try is [For] with a body that can fail. It starts no call after a failure and
+// returns the error of the lowest index, as a plain loop would.
+func Try(n, workers int, body func(worker, i int) error) error {
+	var (
+		mu      sync.Mutex
+		firstAt = n
+		first   error
+	)
+	run(n, workers, func(worker, i int) bool {
+		err := body(worker, i)
+		if err != nil {
+			mu.Lock()
+			defer mu.Unlock()
+			if i < firstAt {
+				firstAt, first = i, err
+			}
+		}
+		return err == nil
+	})
+	return first
+}
+
+// run hands out indexes in ascending order until they end or body returns false.
+func run(n, workers int, body func(worker, i int) bool) {
+	var next atomic.Int64
+	work := func(worker int) {
+		for i := next.Add(1) - 1; i < int64(n); i = next.Add(1) - 1 {
+			if !body(worker, int(i)) {
+				next.Store(int64(n))
+			}
+		}
+	}
+	var others sync.WaitGroup
+	for worker := 1; worker < min(Workers(workers), n); worker++ {
+		others.Go(func() { work(worker) })
+	}
+	work(0)
+	others.Wait()
+}

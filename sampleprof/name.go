@@ -1,0 +1,40 @@
+package sampleprof
+
+import (
+	"cmp"
+	"crypto/md5"
+	"encoding/binary"
+	"strconv"
+)
+
+// A GUID identifies a name: the first 8 bytes of its MD5, read little-endian.
+type GUID uint64
+
+// A Name is the name of a function or vtable. Two names are the same if their
+// GUIDs are; Text is empty where a profile held only the hash.
+type Name struct {
+	Text string
+	GUID GUID
+}
+
+// NewName returns text with its GUID.
+func NewName(text string) Name {
+	sum := md5.Sum([]byte(text))
+	return Name{Text: text, GUID: GUID(binary.LittleEndian.Uint64(sum[:]))}
+}
+
+// String returns the text or, lacking one, the GUID in decimal.
+func (n Name) String() string {
+	if n.Text == "" {
+		return strconv.FormatUint(uint64(n.GUID), 10)
+	}
+	return n.Text
+}
+
+// Compare orders names as profiles list them: hashes by number, then texts bytewise.
+func (n Name) Compare(other Name) int {
+	if n.Text == "" && other.Text == "" {
+		return cmp.Compare(n.GUID, other.GUID)
+	}
+	return cmp.Compare(n.Text, other.Text)
+}
