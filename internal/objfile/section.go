@@ -1,0 +1,136 @@
+package objfile
+
+import (
+	"bytes"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/klauspost/compress/zlib"
+	"github.com/klauspost/compress/zstd"
+)
+
+// maxInflatedSize is the limit on a compressed section's size once inflated.
+const maxInflatedSize = 16 << 30
+
+// A Section is a section's header and the way to its contents.
+type Section struct {
+	elf.SectionHeader
+	Index int
+
+	file   *File
+	legacy bool // compressed in the .zdebug way
+	data   func() ([]byte, error)
+}
+
+func newSection(f *File, index int, header elf.SectionHeader) *Section {
+	s := &Section{SectionHeader: header, Index: index, file: f}
+	if rest, ok := strings.CutPrefix(s.Name, ".zdebug"); ok {
+		s.Name, s.legacy = ".debug"+rest, true
+	}
+	s.data = sync.OnceValues(func() ([]byte, error) {
+		data, err := s.read()
+		if err != nil {
+			return nil, fmt.Errorf("%s: section %s is damaged: %w", f.Path, s.Name, err)
+		}
+		return data, nil
+	})
+	return s
+}
+
+// Data returns the contents, inflated once if they are compressed. They are
+// read-only and valid until the file is closed.
+func (s *Section) Data() ([]byte, error) { return s.data() }
+
+// Release hints that size bytes at offset in the contents will not be read again
+// soon, so that they stop counting as resident memory. They stay readable.
+func (s *Section) Release(offset, size uint64) {
+	if !s.compressed() {
+		s.file.release(s.Offset+offset, size)
+	}
+}
+
+func (f *File) release(offset, size uint64) {
+	if f.mapping != nil {
+		f.mapping.Release(offset, size)
+	}
+}
+
+func (s *Section) compressed() bool { return s.legacy || s.Flags&elf.SHF_COMPRESSED != 0 }
+
+func (s *Section) read() ([]byte, error) {
+	if s.Type == elf.SHT_NOBITS {
+		return nil, nil
+	}
+	c := s.file.cursor(s.Offset, s.FileSize)
+	if !s.compressed() {
+		return c.Rest(), c.Err()
+	}
+	method, size := elf.COMPRESS_ZLIB, s.Size
+	switch {
+	case s.legacy:
+		c.Skip(uint64(len("ZLIB")))
+		c.BigEndian = true
+		size = c.U64()
+	case s.file.Class == elf.ELFCLASS32:
+		method = elf.CompressionType(c.U32())
+		c.Skip(8)
+	default:
+		method = elf.CompressionType(c.U32())
+		c.Skip(20)
+	}
+	if c.Err() != nil {
+		return nil, c.Err()
+	}
+	defer s.file.release(s.Offset, s.FileSize)
+	return inflate(method, c.Rest(), size)
+}
+
+// inflate returns the size bytes that packed holds.
+func inflate(method elf.CompressionType, packed []byte, size uint64) ([]byte, error) {
+	if size > maxInflatedSize {
+		return nil, fmt.Errorf("it claims to hold %d bytes, and the limit is %d GiB", size, maxInflatedSize>>30)
+	}
+	var stream io.Reader
+	switch method {
+	case elf.COMPRESS_ZLIB:
+		r, err := zlib.NewReader(bytes.NewReader(packed))
+		if err != nil {
+			return nil, err
+		}
+		stream = r
+	case elf.COMPRESS_ZSTD:
+		r, err := zstd.NewReader(bytes.NewReader(packed), zstd.WithDecoderConcurrency(1))
+		if err != nil {
+			return nil, err
+		}
+		defer r.Close()
+		stream = r
+	default:
+		return nil, fmt.Errorf("unknown compression method %d", uint32(method))
+	}
+
+	// The claimed size is believed only as far as debug information usually
+	// shrinks; beyond that the buffer grows with the data that arrives.
+	const usualRatio = 16
+	data := make([]byte, 0, min(size, usualRatio*uint64(len(packed))))
+	for uint64(len(data)) < size {
+		data = slices.Grow(data, int(min(size-uint64(len(data)), uint64(len(data))+1)))
+		n, err := io.ReadFull(stream, data[len(data):min(uint64(cap(data)), size)])
+		if err != nil {
+			return nil, fmt.Errorf("after %d of %d bytes: %w", len(data)+n, size, err)
+		}
+		data = data[:len(data)+n]
+	}
+	// Reading on to the end verifies the checksum.
+	if _, err := io.ReadFull(stream, make([]byte, 1)); err == nil {
+		return nil, fmt.Errorf("it holds more than the %d bytes it claims", size)
+	} else if !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	return data, nil
+}
