@@ -1,0 +1,87 @@
+// Package probe reads the sections that -fpseudo-probe-for-profiling adds to a
+// binary: .pseudo_probe, which places each function's probes and inlinees, and
+// .pseudo_probe_desc, which names the functions.
+//
+// One quick pass checks and indexes both; a function is decoded only when asked for.
+package probe
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+
+	"profsmith/sampleprof"
+)
+
+// Kind says what a probe marks.
+type Kind uint8
+
+// The kinds, numbered as in the section.
+const (
+	Block Kind = iota
+	IndirectCall
+	DirectCall
+)
+
+// A Probe ties an instruction to a block or call of the unoptimised function.
+// The optimiser may leave several copies of a probe, or none.
+type Probe struct {
+	Addr          uint64
+	Index         uint32
+	Discriminator uint32
+	Kind          Kind
+	Scope         *Scope
+}
+
+// A Scope is a top-level function or one inlined copy of a function.
+type Scope struct {
+	*Descriptor
+	Parent   *Scope // nil for a top-level function
+	Site     uint32 // index of the call probe in Parent
+	Probes   []Probe
+	Children []*Scope
+}
+
+// A Table is the index of a binary's probes. It aliases the sections, and is
+// safe for concurrent use.
+type Table struct {
+	section     []byte
+	records     []record // ascending by anchor, then in section order
+	descriptors *descriptors
+}
+
+// Index checks and indexes the contents of .pseudo_probe and .pseudo_probe_desc.
+func Index(probeSection, descriptorSection []byte) (*Table, error) {
+	var (
+		t             = &Table{section: probeSection}
+		descriptorErr error
+		other         sync.WaitGroup
+	)
+	other.Go(func() { t.descriptors, descriptorErr = indexDescriptors(descriptorSection) })
+	records, err := scanRecords(probeSection)
+	slices.SortFunc(records, func(a, b record) int {
+		return cmp.Or(cmp.Compare(a.anchor, b.anchor), cmp.Compare(a.offset, b.offset))
+	})
+	t.records = records
+	other.Wait()
+	if err != nil {
+		return nil, fmt.Errorf("section .pseudo_probe: %w", err)
+	}
+	if descriptorErr != nil {
+		return nil, fmt.Errorf("section .pseudo_probe_desc: %w", descriptorErr)
+	}
+	return t, nil
+}
+
+// anchoredAt returns the records that belong to a name, in section order.
+func (t *Table) anchoredAt(name sampleprof.GUID) []record {
+	first, _ := slices.BinarySearchFunc(t.records, name, func(r record, name sampleprof.GUID) int {
+		return cmp.Compare(r.anchor, name)
+	})
+	end := first
+	for end < len(t.records) && t.records[end].anchor == name {
+		end++
+	}
+	return t.records[first:end]
+}
