@@ -38,3 +38,10 @@ func (n Name) Compare(other Name) int {
 	}
 	return cmp.Compare(n.Text, other.Text)
 }
+
+// learn takes the text of same, a name with n's GUID, if n has none.
+func (n *Name) learn(same Name) {
+	if n.Text == "" {
+		n.Text = same.Text
+	}
+}
