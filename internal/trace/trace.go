@@ -1,0 +1,58 @@
+// Package trace turns the samples of perf recordings into samples of given
+// binaries: it follows each process's address space and translates run-time
+// addresses to link-time ones.
+package trace
+
+import (
+	"io"
+
+	"profsmith/perf"
+)
+
+// External stands for any address outside a binary's executable mappings.
+const External uint64 = 1
+
+// A Branch is one taken branch.
+type Branch = perf.Branch
+
+// A Sample holds link-time addresses of one binary, or [External].
+type Sample struct {
+	Weight uint64
+	IP     uint64
+	// Stack is the call stack, leaf first, and empty without perf record -g.
+	// It leaves out the kernel's frames unless [Options.Kernel] is set.
+	Stack []uint64
+	// Branches is the branch stack, newest first, and empty for a plain sample.
+	Branches []Branch
+}
+
+// A Sink receives the samples that touch one binary from one worker. Add may
+// change the sample, which is valid only during the call.
+type Sink interface{ Add(*Sample) }
+
+// An Input is one recording: perf.data or perf script text, told apart by
+// content, and possibly compressed.
+type Input struct {
+	// Path is the file to open or, if Reader is set, its name in messages.
+	Path   string
+	Reader io.Reader
+}
+
+// Options adjust [Read]. The zero value reads everything on all cores.
+type Options struct {
+	// Workers bounds the worker numbers; 0 means parallel.Workers(0).
+	Workers int
+	// PIDs, if not empty, are the only processes to use.
+	PIDs []int
+	// Event, if not empty, names the only event to use.
+	Event string
+	// Kernel says that the binary is the kernel.
+	Kernel bool
+	// IgnoreStacks leaves every Stack empty.
+	IgnoreStacks bool
+	// Progress is told the bytes read so far and in all, on any goroutine.
+	// The total is 0 if it is not known.
+	Progress func(done, total int64)
+	// OnMapping is called for every mapping event, in the order of the files.
+	OnMapping func(*perf.Mapping)
+}
