@@ -45,3 +45,17 @@ func (n *Name) learn(same Name) {
 		n.Text = same.Text
 	}
 }
+
+// Hashed reports whether only the name's GUID is known.
+func (n Name) Hashed() bool {
+	const ofEmptyText = 0x04b2008fd98c1dd4
+	return n.Text == "" && n.GUID != ofEmptyText
+}
+
+// appendTo appends what [Name.String] returns.
+func (n Name) appendTo(b []byte) []byte {
+	if n.Text == "" {
+		return strconv.AppendUint(b, uint64(n.GUID), 10)
+	}
+	return append(b, n.Text...)
+}

@@ -1,0 +1,253 @@
+package sampleprof
+
+import (
+	"bytes"
+	"encoding/binary"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/klauspost/compress/zlib"
+
+	"profsmith/internal/parallel"
+)
+
+// An extWriter encodes the sections of an extbinary file.
+type extWriter struct {
+	*Profile
+	opts WriteOptions
+	*survey
+	order
+	records recordEncoder
+}
+
+// A draft is a section whose place in the file is still open. Its content is
+// kept in the pieces it was encoded in, so that it is never copied to grow.
+type draft struct {
+	Section
+	pieces [][]byte
+}
+
+func newDraft(kind SectionType, flags uint64, content []byte) *draft {
+	d := &draft{Section: Section{Type: kind, Flags: flags}}
+	d.add(content)
+	return d
+}
+
+func (d *draft) add(piece []byte) {
+	d.pieces = append(d.pieces, piece)
+	d.Size += uint64(len(piece))
+}
+
+func (p *Profile) writeExtBinary(w io.Writer, opts WriteOptions) error {
+	if opts.SplitLayout && p.ContextSensitive {
+		return errSplitContexts
+	}
+	e := extWriter{Profile: p, opts: opts, survey: surveyFunctions(p.Functions, opts.Workers)}
+	e.includeVTables()
+	if err := e.checkBinary(); err != nil {
+		return err
+	}
+	e.records = recordEncoder{names: &e.nameSet, vtables: opts.VTables || len(e.vtables.names) > 0}
+	var summary *draft
+	tasks := []func(){
+		func() { e.order = orderFunctions(p.Functions, &e.nameSet, opts.Workers) },
+		func() { summary = e.summarySection() },
+	}
+	parallel.For(len(tasks), opts.Workers, func(_, i int) { tasks[i]() })
+	names, symbols, metadata := e.nameSection(), e.symbolSection(), e.metadataSection()
+
+	// A reader needs the offsets before the records, so the table lists them first.
+	if opts.SplitLayout {
+		isFlat := func(i int32) bool { return len(e.byContext[i].Inlinees) == 0 }
+		nested, nestedOffsets := e.functionSections(slices.DeleteFunc(slices.Clone(e.byTotal), isFlat), 0)
+		flat, flatOffsets := e.functionSections(slices.DeleteFunc(slices.Clone(e.byTotal), func(i int32) bool { return !isFlat(i) }), flagFlat)
+		return e.assemble(w,
+			[]*draft{summary, names, nestedOffsets, nested, flatOffsets, flat, symbols, metadata},
+			[]*draft{summary, names, nested, nestedOffsets, flat, flatOffsets, symbols, metadata})
+	}
+	contexts := e.contextSection()
+	functions, offsets := e.functionSections(e.byTotal, 0)
+	return e.assemble(w,
+		[]*draft{summary, names, contexts, offsets, functions, symbols, metadata},
+		[]*draft{summary, names, contexts, functions, symbols, offsets, metadata})
+}
+
+// assemble writes the sections, which the table lists in one order and the file holds in another.
+func (e *extWriter) assemble(w io.Writer, table, layout []*draft) error {
+	if e.opts.Compress {
+		if err := parallel.Try(len(layout), e.opts.Workers, func(_, i int) error { return layout[i].compress() }); err != nil {
+			return err
+		}
+	}
+	header := appendULEB(appendULEB(nil, uint64(magicExtBinary)), binaryVersion)
+	header = binary.LittleEndian.AppendUint64(header, uint64(len(table)))
+	offset := uint64(len(header) + len(table)*sectionEntrySize)
+	for _, d := range layout {
+		d.Offset = offset
+		offset += d.Size
+	}
+	for _, d := range table {
+		for _, field := range []uint64{uint64(d.Type), d.Flags, d.Offset, d.Size} {
+			header = binary.LittleEndian.AppendUint64(header, field)
+		}
+	}
+	pieces := [][]byte{header}
+	for _, d := range layout {
+		pieces = append(pieces, d.pieces...)
+	}
+	return writePieces(w, pieces)
+}
+
+func (d *draft) compress() error {
+	d.Flags |= flagCompressed
+	if d.Size == 0 {
+		return nil
+	}
+	var stream bytes.Buffer
+	z, err := zlib.NewWriterLevel(&stream, zlib.BestCompression)
+	if err != nil {
+		return err
+	}
+	if err := writePieces(z, d.pieces); err != nil {
+		return err
+	}
+	if err := z.Close(); err != nil {
+		return err
+	}
+	*d = *newDraft(d.Type, d.Flags, appendULEB(appendULEB(nil, d.Size), stream.Len()))
+	d.add(stream.Bytes())
+	return nil
+}
+
+func writePieces(w io.Writer, pieces [][]byte) error {
+	for _, piece := range pieces {
+		if _, err := w.Write(piece); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fill adds n items to d, encoded in parallel. If found is not nil, it is told
+// where in the section each item begins.
+func (e *extWriter) fill(d *draft, n int, encode func(b []byte, i int) []byte, found func(offset uint64)) *draft {
+	_ = encodeInOrder(n, e.opts.Workers, encode, func(chunk []byte, starts []int) error { // Adding cannot fail.
+		if found != nil {
+			for _, start := range starts {
+				found(d.Size + uint64(start))
+			}
+		}
+		d.add(bytes.Clone(chunk))
+		return nil
+	})
+	return d
+}
+
+// key returns the number by which the file refers to e.byContext[i].
+func (e *extWriter) key(i int32) uint32 {
+	if e.ContextSensitive {
+		return uint32(i)
+	}
+	return e.index(e.byContext[i].Name)
+}
+
+func (e *extWriter) summarySection() *draft {
+	flags := flagIf(e.Partial, summaryPartial) | flagIf(e.ContextSensitive, summaryContexts) |
+		flagIf(e.FlowSensitive, summaryFS) | flagIf(e.PreInlined, summaryPreInlined) |
+		flagIf(e.records.vtables, summaryVTables)
+	summary := Summarize(slices.Values(e.Functions), e.ContextSensitive && !e.opts.KeepContexts)
+	return newDraft(SummarySection, flags, summary.appendTo(nil))
+}
+
+func (e *extWriter) nameSection() *draft {
+	if !e.opts.MD5 && !e.hashed() {
+		unique := slices.ContainsFunc(e.names, func(n Name) bool { return strings.Contains(n.Text, ".__uniq.") })
+		return newDraft(NameSection, flagIf(unique, namesUnique), appendNames(nil, e.names))
+	}
+	b := appendULEB(nil, len(e.names))
+	for _, name := range e.names {
+		b = binary.LittleEndian.AppendUint64(b, uint64(name.GUID))
+	}
+	return newDraft(NameSection, namesMD5|namesFixedMD5, b)
+}
+
+func (e *extWriter) contextSection() *draft {
+	var contexts []*Function
+	if e.ContextSensitive {
+		contexts = e.byContext
+	}
+	d := newDraft(ContextSection, 0, appendULEB(nil, len(contexts)))
+	return e.fill(d, len(contexts), func(b []byte, i int) []byte {
+		f := contexts[i]
+		b = appendULEB(b, len(f.Callers)+1)
+		for j := range f.Callers {
+			frame := &f.Callers[j]
+			b = appendLocation(appendULEB(b, e.index(frame.Name)), frame.Location)
+		}
+		return appendLocation(appendULEB(b, e.index(f.Name)), Location{})
+	}, nil)
+}
+
+// functionSections encodes the chosen functions of e.byContext, and the table of their offsets.
+func (e *extWriter) functionSections(chosen []int32, flags uint64) (functions, offsets *draft) {
+	starts := make([]uint64, 0, len(chosen))
+	functions = e.fill(newDraft(FunctionsSection, flags, nil), len(chosen), func(b []byte, i int) []byte {
+		return e.records.appendRecord(b, e.byContext[chosen[i]], e.key(chosen[i]))
+	}, func(offset uint64) { starts = append(starts, offset) })
+
+	table := appendULEB(nil, len(chosen))
+	if e.ContextSensitive {
+		// In the order of the contexts, a context's callees follow it.
+		flags |= offsetsOrdered
+		byContext := make([]uint64, len(starts))
+		for i, start := range starts {
+			byContext[chosen[i]] = start
+		}
+		for i, start := range byContext {
+			table = appendULEB(appendULEB(table, i), start)
+		}
+	} else {
+		for i, start := range starts {
+			table = appendULEB(appendULEB(table, e.key(chosen[i])), start)
+		}
+	}
+	return functions, newDraft(OffsetSection, flags, table)
+}
+
+func (e *extWriter) symbolSection() *draft {
+	var b []byte
+	for _, symbol := range slices.Compact(slices.Sorted(slices.Values(e.Symbols))) {
+		b = append(append(b, symbol...), 0)
+	}
+	return newDraft(SymbolSection, 0, b)
+}
+
+func (e *extWriter) metadataSection() *draft {
+	flags := flagIf(e.ProbeBased, metadataChecksums) |
+		flagIf(e.ContextSensitive || e.PreInlined || e.attributes, metadataAttributes)
+	d := newDraft(MetadataSection, flags, nil)
+	if flags == 0 {
+		return d
+	}
+	return e.fill(d, len(e.byContext), func(b []byte, i int) []byte {
+		return e.appendMetadata(appendULEB(b, e.key(int32(i))), e.byContext[i], flags)
+	}, nil)
+}
+
+func (e *extWriter) appendMetadata(b []byte, f *Function, flags uint64) []byte {
+	if flags&metadataChecksums != 0 {
+		b = appendULEB(b, f.Checksum)
+	}
+	if flags&metadataAttributes != 0 {
+		b = appendULEB(b, f.Attributes)
+	}
+	if e.ContextSensitive {
+		return b
+	}
+	b = appendULEB(b, len(f.Inlinees))
+	for _, in := range f.listedInlinees() {
+		b = e.appendMetadata(e.records.appendSite(b, in), in.Function, flags)
+	}
+	return b
+}
