@@ -2,6 +2,7 @@ package sampleprof
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 )
 
@@ -17,6 +18,40 @@ type Context struct {
 	// Function is nil if only contexts below this one were sampled.
 	// Its Callers are empty while it is in a tree, where the path holds them.
 	Function *Function
+
+	// What [Context.Promote] did with Function, if it took it from here.
+	movedTo *Context
+	summed  bool
+}
+
+// NewContextTree arranges the functions of a context-sensitive profile as a
+// tree and returns its root. It takes them over, clearing their Callers.
+func NewContextTree(functions []*Function) *Context {
+	root := &Context{}
+	for _, f := range functions {
+		c := root.descend(f.Callers, f.Name)
+		f.Callers = nil
+		c.add(f)
+	}
+	return root
+}
+
+// descend returns the context of callee under callers, adding what is missing.
+func (c *Context) descend(callers []Frame, callee Name) *Context {
+	var site Location
+	for _, caller := range callers {
+		c, site = c.Child(site, caller.Name), caller.Location
+	}
+	return c.Child(site, callee)
+}
+
+// add makes f the context's function or, if it has one, adds f to that.
+func (c *Context) add(f *Function) {
+	if c.Function == nil {
+		c.Function = f
+	} else {
+		c.Function.Merge(f, 1)
+	}
 }
 
 // Child returns the context of callee called at site, adding it if it is missing.
@@ -29,13 +64,73 @@ func (c *Context) Child(site Location, callee Name) *Context {
 }
 
 func (c *Context) findChild(site Location, callee GUID) (int, bool) {
-	return slices.BinarySearchFunc(c.Children, childOrder(site, callee), func(child *Context, order uint64) int {
-		return cmp.Or(cmp.Compare(childOrder(child.Site, child.Name.GUID), order), child.Site.Compare(site))
+	return slices.BinarySearchFunc(c.Children, ChildOrder(site, callee), func(child *Context, order uint64) int {
+		if other := ChildOrder(child.Site, child.Name.GUID); other != order {
+			return cmp.Compare(other, order)
+		}
+		return child.Site.Compare(site)
 	})
 }
 
-// childOrder is the key that LLVM sorts children by. The order looks random,
+// ChildOrder is the key that LLVM sorts children by. The order looks random,
 // but it decides which context lends its attributes to a base profile.
-func childOrder(site Location, callee GUID) uint64 {
+func ChildOrder(site Location, callee GUID) uint64 {
 	return uint64(callee) + 33*(uint64(site.Discriminator)<<32|uint64(site.Offset))
+}
+
+// All yields the contexts below c, each before its children.
+func (c *Context) All() iter.Seq[*Context] {
+	return func(yield func(*Context) bool) { c.walk(yield) }
+}
+
+func (c *Context) walk(yield func(*Context) bool) bool {
+	for _, child := range c.Children {
+		if !yield(child) || !child.walk(yield) {
+			return false
+		}
+	}
+	return true
+}
+
+// Callers returns up to limit of the frames that lead to c, the innermost ones,
+// outermost first. A negative limit means all.
+func (c *Context) Callers(limit int) []Frame {
+	depth := 0
+	for at := c.Parent; depth != limit && at != nil && at.Parent != nil; at = at.Parent {
+		depth++
+	}
+	if depth == 0 {
+		return nil
+	}
+	callers := make([]Frame, depth)
+	for i := depth - 1; i >= 0; i, c = i-1, c.Parent {
+		callers[i] = Frame{c.Parent.Name, c.Site}
+	}
+	return callers
+}
+
+// Functions undoes [NewContextTree]: it returns the functions below the root c
+// with their Callers set. The tree must not be used afterwards.
+func (c *Context) Functions() []*Function {
+	var functions []*Function
+	for context := range c.All() {
+		if f := context.Function; f != nil {
+			f.Callers = context.Callers(-1)
+			functions = append(functions, f)
+		}
+	}
+	return functions
+}
+
+// CallCount estimates how often c's caller entered it: the larger of the caller's
+// count for that target and c's own entry estimate. It is 0 if either has no function.
+func (c *Context) CallCount() uint64 {
+	if c.Function == nil || c.Parent == nil || c.Parent.Function == nil {
+		return 0
+	}
+	count, calls := c.Function.EntryEstimate(true), c.Parent.Function.Calls
+	if i, found := findTarget(calls, c.Site, c.Name.GUID); found {
+		count = max(count, calls[i].Count)
+	}
+	return count
 }

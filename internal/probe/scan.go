@@ -124,7 +124,7 @@ func (s *scanner) scope(depth int) {
 		s.probe()
 		probes--
 	}
-	for range inlinees {
+	for ; inlinees > 0 && s.Err() == nil; inlinees-- {
 		read32(&s.Cursor)
 		s.scope(depth + 1)
 	}
