@@ -1,0 +1,26 @@
+// Package saturate is arithmetic on counts, which stop at the largest uint64
+// and never wrap around.
+package saturate
+
+import (
+	"math"
+	"math/bits"
+)
+
+// Add returns a + b.
+func Add(a, b uint64) uint64 {
+	sum, carry := bits.Add64(a, b, 0)
+	if carry != 0 {
+		return math.MaxUint64
+	}
+	return sum
+}
+
+// Mul returns a * b.
+func Mul(a, b uint64) uint64 {
+	high, low := bits.Mul64(a, b)
+	if high != 0 {
+		return math.MaxUint64
+	}
+	return low
+}
