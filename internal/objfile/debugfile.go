@@ -10,6 +10,9 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"syscall"
+
+	"profsmith/internal/mapfile"
 )
 
 // systemDebugDir is where distributions install debug files.
@@ -32,7 +35,7 @@ func (f *File) OpenDebug(path string, dirs []string) (*File, error) {
 	}
 	paths := buildIDPaths(f.BuildID, dirs)
 	if name, _ := f.debugLink(); name != "" {
-		for _, dir := range f.Dirs() {
+		for _, dir := range f.dirs() {
 			paths = append(paths, filepath.Join(dir, name), filepath.Join(dir, ".debug", name))
 			for _, root := range withSystemDir(dirs) {
 				paths = append(paths, filepath.Join(root, dir, name), filepath.Join(root, name))
@@ -40,16 +43,16 @@ func (f *File) OpenDebug(path string, dirs []string) (*File, error) {
 		}
 	}
 	// A debug link often bears the name of the binary itself.
-	for _, dir := range f.Dirs() {
+	for _, dir := range f.dirs() {
 		self := filepath.Join(dir, filepath.Base(f.Path))
 		paths = slices.DeleteFunc(paths, func(path string) bool { return path == self })
 	}
-	return OpenFirst(paths, f.checkSameBuild)
+	return openFirst(paths, f.checkSameBuild)
 }
 
-// OpenSupplement opens the file into which dwz moved the debug information that
+// openSupplement opens the file into which dwz moved the debug information that
 // f shares with other binaries, or returns nil if f names none. The caller closes it.
-func (f *File) OpenSupplement(dirs []string) (*File, error) {
+func (f *File) openSupplement(dirs []string) (*File, error) {
 	name, id := f.supplementLink()
 	if name == "" {
 		return nil, nil
@@ -58,13 +61,13 @@ func (f *File) OpenSupplement(dirs []string) (*File, error) {
 	if filepath.IsAbs(name) {
 		paths = append(paths, name)
 	}
-	for _, dir := range slices.Concat(f.Dirs(), dirs) {
+	for _, dir := range slices.Concat(f.dirs(), dirs) {
 		paths = append(paths, filepath.Join(dir, name), filepath.Join(dir, filepath.Base(name)))
 		if rest, err := filepath.Rel(systemDebugDir, name); err == nil {
 			paths = append(paths, filepath.Join(dir, rest))
 		}
 	}
-	found, err := OpenFirst(append(paths, buildIDPaths(id, dirs)...), func(other *File) error {
+	found, err := openFirst(append(paths, buildIDPaths(id, dirs)...), func(other *File) error {
 		if _, checksum := other.supplementLink(); !bytes.Equal(other.BuildID, id) && !bytes.Equal(checksum, id) {
 			return f.otherBuild(other, fmt.Sprintf("its ID is not %x", id))
 		}
@@ -76,31 +79,37 @@ func (f *File) OpenSupplement(dirs []string) (*File, error) {
 	return found, err
 }
 
-// Dirs returns the absolute directory of f's path and, if symbolic links lead
+// dirs returns the absolute directory of f's path and, if symbolic links lead
 // elsewhere, that of the file itself.
-func (f *File) Dirs() []string {
-	path, err := filepath.Abs(f.Path)
-	if err != nil {
-		path = f.Path
-	}
-	dirs := []string{filepath.Dir(path)}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		dirs = append(dirs, filepath.Dir(target))
+func (f *File) dirs() []string {
+	var dirs []string
+	for _, path := range []string{f.Path, f.realPath()} {
+		if dir, err := filepath.Abs(filepath.Dir(path)); err == nil {
+			dirs = append(dirs, dir)
+		}
 	}
 	return slices.Compact(dirs)
 }
 
-// OpenFirst opens the first of paths that exists and passes check. Lacking one it
+// realPath returns f's path with symbolic links resolved.
+func (f *File) realPath() string {
+	if target, err := filepath.EvalSymlinks(f.Path); err == nil {
+		return target
+	}
+	return f.Path
+}
+
+// openFirst opens the first of paths that exists and passes check. Lacking one it
 // returns the first complaint, or nil and no error if none of the files exists.
-func OpenFirst(paths []string, check func(*File) error) (*File, error) {
+func openFirst(paths []string, check func(*File) error) (*File, error) {
 	var complaint error
 	for _, path := range paths {
 		f, err := openChecked(path, check)
 		if err == nil {
 			return f, nil
 		}
-		var unreachable *fs.PathError
-		if complaint == nil && (!errors.As(err, &unreachable) || errors.Is(err, fs.ErrPermission)) {
+		absent := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, mapfile.ErrNotRegular)
+		if complaint == nil && !absent {
 			complaint = err
 		}
 	}

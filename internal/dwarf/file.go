@@ -1,0 +1,90 @@
+package dwarf
+
+import (
+	"path"
+
+	"profsmith/internal/wire"
+)
+
+// A File is a source file, as an index into a unit's table of them.
+type File struct {
+	unit  *Unit
+	index uint64
+}
+
+// Path returns the file's path, joined to its directories, or "" if it is unknown.
+func (f File) Path() string {
+	if f.unit == nil {
+		return ""
+	}
+	if paths := f.unit.Lines().paths(); f.index < uint64(len(paths)) {
+		return paths[f.index]
+	}
+	return ""
+}
+
+// readPaths reads the table of files in the header of u's line table.
+func (u *Unit) readPaths() []string {
+	h, ok := u.readLineHeader()
+	if !ok {
+		return nil
+	}
+	c := &h.files
+	defer u.data.check(c, ".debug_line")
+	compDir := []string{string(Value{u, u.root().compDir}.Text())}
+	if h.version == 5 {
+		dirs := u.readPathTable(c, h.encoding, compDir)
+		return u.readPathTable(c, h.encoding, dirs)
+	}
+
+	// Before DWARF 5 both tables count from 1.
+	dirs, paths := compDir, []string{""}
+	for name := c.CString(); len(name) > 0; name = c.CString() {
+		dirs = append(dirs, joinPath(compDir, 0, name))
+	}
+	for name := c.CString(); len(name) > 0; name = c.CString() {
+		paths = append(paths, joinPath(dirs, c.ULEB(), name))
+		c.ULEB() // time
+		c.ULEB() // size
+	}
+	return paths
+}
+
+// readPathTable reads a DWARF 5 table of directories or files, which lie in dirs.
+func (u *Unit) readPathTable(c *wire.Cursor, e encoding, dirs []string) []string {
+	const contentPath, contentDirectory = 1, 2
+	type column struct {
+		content uint64
+		form    form
+	}
+	columns := make([]column, c.U8())
+	for i := range columns {
+		columns[i] = column{c.ULEB(), form(c.ULEB())}
+	}
+	paths := make([]string, c.Count(c.ULEB(), 1))
+	for i := range paths {
+		var name []byte
+		var dir uint64
+		for _, col := range columns {
+			switch {
+			case col.content == contentPath && col.form == formString:
+				name = c.CString()
+			case col.content == contentPath:
+				name = Value{u, e.read(c, col.form)}.Text()
+			case col.content == contentDirectory:
+				dir = e.read(c, col.form).number
+			default:
+				e.read(c, col.form)
+			}
+		}
+		paths[i] = joinPath(dirs, dir, name)
+	}
+	return paths
+}
+
+func joinPath(dirs []string, index uint64, name []byte) string {
+	if path.IsAbs(string(name)) || index >= uint64(len(dirs)) {
+		return string(name)
+	}
+	return path.Join(dirs[index], string(name))
+}

@@ -1,0 +1,118 @@
+package program
+
+import (
+	"sync"
+
+	"profsmith/internal/dwarf"
+	"profsmith/sampleprof"
+)
+
+// A Scope is a function's out-of-line code, or one inlined copy of it.
+// Each has one address for as long as the program is open.
+type Scope struct {
+	Name   sampleprof.Name
+	Parent *Scope // the scope it is inlined into, or nil
+	// Site is the call in Parent: a line offset and a raw discriminator.
+	Site      sampleprof.Location
+	StartLine uint32 // of the declaration, from which line offsets count
+	CallLine  uint32 // the line of Site
+
+	file, callFile dwarf.File
+}
+
+// File returns the path of the file that declares the function, or "".
+// The program must still be open.
+func (s *Scope) File() string { return s.file.Path() }
+
+// CallFile is [Scope.File] for the file that holds the call in Parent.
+func (s *Scope) CallFile() string { return s.callFile.Path() }
+
+// location returns the place of a line within s. Offsets wrap at 16 bits.
+func (s *Scope) location(line, discriminator uint32) sampleprof.Location {
+	return sampleprof.Location{Offset: (line - s.StartLine) & 0xffff, Discriminator: discriminator}
+}
+
+// Source returns the innermost scope of addr and the place in it, as a line offset
+// and a raw discriminator. The scope is nil without debug information.
+func (p *Program) Source(addr uint64) (*Scope, sampleprof.Location) {
+	b := p.bodyAt(addr)
+	if b == nil {
+		return nil, sampleprof.Location{}
+	}
+	scope := b.scopes.at(addr)
+	if scope == nil {
+		return nil, sampleprof.Location{}
+	}
+	// The inside of a nameless function is its caller's call.
+	if scope.Name.Text == "" {
+		return scope.Parent, scope.Site
+	}
+	row := b.lines.At(addr)
+	return scope, scope.location(row.Line, row.Discriminator)
+}
+
+// Position returns the file and line of addr, or "" and 0.
+func (p *Program) Position(addr uint64) (file string, line uint32) {
+	b := p.bodyAt(addr)
+	if b == nil {
+		return "", 0
+	}
+	row := b.lines.At(addr)
+	return b.lines.File(row).Path(), row.Line
+}
+
+// A body is the debug information of one subprogram, read when first hit.
+type body struct {
+	subprogram dwarf.Subprogram
+	once       sync.Once
+	*sources
+}
+
+type sources struct {
+	scopes spanMap[*Scope]
+	lines  *dwarf.LineTable
+}
+
+func (p *Program) bodyAt(addr uint64) *body {
+	b := p.functions().bodies.at(addr)
+	if b != nil {
+		b.once.Do(func() { b.sources = p.readSources(b.subprogram) })
+	}
+	return b
+}
+
+func (p *Program) readSources(subprogram dwarf.Subprogram) *sources {
+	s := &sources{lines: subprogram.Unit().Lines()}
+	root := p.newScope(subprogram.Decl())
+	for _, r := range subprogram.Ranges() {
+		s.scopes.paint(r.Start, r.End, root)
+	}
+	around := []*Scope{root}
+	for in := range subprogram.Inlines() {
+		scope := around[in.Depth]
+		if parent := scope; parent.Name.Text != "" {
+			scope = p.newScope(in.Decl)
+			scope.Parent, scope.Site = parent, parent.location(in.CallLine, in.Discriminator)
+			scope.CallLine, scope.callFile = in.CallLine, in.CallFile
+		}
+		around = append(around[:in.Depth+1], scope)
+		for _, r := range in.Ranges {
+			s.scopes.paint(r.Start, r.End, scope)
+		}
+	}
+	return s
+}
+
+func (p *Program) newScope(decl dwarf.Decl) *Scope {
+	return &Scope{Name: p.intern(decl.Name), StartLine: decl.Line, file: decl.File}
+}
+
+// intern returns a name whose text is stored, and whose hash is computed, once.
+func (p *Program) intern(text []byte) sampleprof.Name {
+	name, ok := p.names.Load(string(text))
+	if !ok {
+		fresh := sampleprof.NewName(string(text))
+		name, _ = p.names.LoadOrStore(fresh.Text, &fresh)
+	}
+	return *name.(*sampleprof.Name)
+}
