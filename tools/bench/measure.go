@@ -1,0 +1,62 @@
+package main
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+)
+
+// A cost is what a command took.
+type cost struct {
+	seconds float64
+	peakKiB float64
+}
+
+func (c cost) time() string {
+	if c.seconds < 1 {
+		return fmt.Sprintf("%.3f s", c.seconds)
+	}
+	return fmt.Sprintf("%.2f s", c.seconds)
+}
+
+func (c cost) memory() string { return fmt.Sprintf("%.0f MiB", c.peakKiB/1024) }
+
+func (c cost) String() string { return c.time() + ", " + c.memory() }
+
+func times(ratio float64) string { return fmt.Sprintf("%.1f×", ratio) }
+
+// measure runs the commands in turns, so that a change in the machine's load
+// meets them all. It returns each one's least time and most memory.
+func (b *bench) measure(commands ...[]string) []cost {
+	costs := slices.Repeat([]cost{{seconds: math.Inf(1)}}, len(commands))
+	for range b.runs {
+		for i, command := range commands {
+			// A child of this process would start with our own peak as its peak.
+			timed := append([]string{"/usr/bin/time", "--format=%M", "--output=peak"}, command...)
+			start := time.Now()
+			b.RunTo(nil, timed...)
+			seconds := time.Since(start).Seconds()
+			var peakKiB float64
+			_, err := fmt.Sscan(string(b.Read("peak")), &peakKiB)
+			b.Check(err)
+			costs[i] = cost{min(costs[i].seconds, seconds), max(costs[i].peakKiB, peakKiB)}
+		}
+	}
+	return costs
+}
+
+// same says, as a table cell, whether LLVM reads two profiles to the same text.
+func (b *bench) same(j job, first, second string) string {
+	digest := func(profile string) string {
+		hash := sha256.New()
+		b.RunTo(hash, "llvm-profdata-22", "merge", j.kind(), "--text", profile)
+		return string(hash.Sum(nil))
+	}
+	if digest(first) != digest(second) {
+		b.differs = true
+		return "**no**"
+	}
+	return "yes"
+}

@@ -1,0 +1,49 @@
+package main
+
+import "fmt"
+
+func speedPart() part {
+	p := part{
+		name:    "speed",
+		caption: "Beside LLVM 22, and beside reading the input with `cat`:",
+		columns: []string{"Work", "LLVM", "profsmith", "`cat`", "Speed", "Share of the memory", "Same profile"},
+	}
+	for _, name := range jobNames() {
+		p.rows = append(p.rows, jobRow(name, name, func(b *bench, j job) []string {
+			costs := b.measure(append([]string{"cat"}, j.inputs...), j.llvm("llvm.prof"), b.ours(j, "our.prof"))
+			reading, llvm, ours := costs[0], costs[1], costs[2]
+			return []string{
+				llvm.String(), ours.String(), reading.time(),
+				times(llvm.seconds / ours.seconds), percent(ours.peakKiB / llvm.peakKiB),
+				b.same(j, "llvm.prof", "our.prof"),
+			}
+		}))
+	}
+	return p
+}
+
+func coresPart() part {
+	p := part{
+		name: "cores",
+		caption: "One core and two. The serial share follows from the two times by Amdahl's law, " +
+			"so it also holds whatever the cores lose by sharing memory and caches:",
+		columns: []string{"Work", "`-j 1`", "`-j 2`", "Speed", "Serial share", "Same profile"},
+	}
+	for _, name := range jobNames() {
+		p.rows = append(p.rows, jobRow("cores/"+name, name, func(b *bench, j job) []string {
+			on := func(cores string) []string { // GOMAXPROCS confines the garbage collector too.
+				command := append([]string{"env", "GOMAXPROCS=" + cores}, b.ours(j, cores+".prof")...)
+				return append(command, "-j", cores)
+			}
+			costs := b.measure(on("1"), on("2"))
+			speed := costs[0].seconds / costs[1].seconds
+			return []string{
+				costs[0].String(), costs[1].String(), fmt.Sprintf("%.2f×", speed), percent(2/speed - 1),
+				b.same(j, "1.prof", "2.prof"),
+			}
+		}))
+	}
+	return p
+}
+
+func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
