@@ -26,6 +26,7 @@ const (
 	attrStmtList         Attr = 0x10
 	attrHighPC           Attr = 0x12
 	attrCompDir          Attr = 0x1b
+	attrProducer         Attr = 0x25
 	attrAbstractOrigin   Attr = 0x31
 	attrDeclFile         Attr = 0x3a
 	attrDeclLine         Attr = 0x3b

@@ -1,5 +1,7 @@
 package dwarf
 
+import "iter"
+
 // A Decl is what a function's entry says of it, or leaves to the entries it refers to.
 type Decl struct {
 	Name []byte // the linkage name or else the plain one; it aliases the sections
@@ -10,6 +12,19 @@ type Decl struct {
 // maxOrigins is how many entries a declaration is sought in. Compilers chain up
 // to four; the limit ends cycles.
 const maxOrigins = 16
+
+// Definitions yields the declaration of every copy of a function in the unit,
+// whether inlined or out of line.
+func (u *Unit) Definitions() iter.Seq[Decl] {
+	return func(yield func(Decl) bool) {
+		defer u.data.release(u.start, u.end)
+		for e := range u.Entries(TagSubprogram, TagInlinedSubroutine) {
+			if e.abbrev.hasCode && !yield(e.Decl()) {
+				return
+			}
+		}
+	}
+}
 
 // Decl returns the declaration of the function that e describes.
 func (e Entry) Decl() Decl {

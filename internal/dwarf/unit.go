@@ -34,9 +34,9 @@ type Unit struct {
 type rootAttrs struct {
 	strOffsetsBase, addrBase, rngListsBase, gnuRangesBase uint64
 
-	id                                uint64
-	lowPC, stmtList, compDir, dwoName rawValue
-	hasCode                           bool
+	id                                          uint64
+	lowPC, stmtList, compDir, dwoName, producer rawValue
+	hasCode                                     bool
 }
 
 func (d *Data) readUnitHeaders() []*Unit {
@@ -134,11 +134,19 @@ func (u *Unit) readRoot() {
 			r.stmtList = v
 		case attrCompDir:
 			r.compDir = v
+		case attrProducer:
+			r.producer = v
 		case attrDWOName, attrGNUDWOName:
 			r.dwoName = v
 		}
 	}
 }
+
+// HasCode reports whether the unit has addresses.
+func (u *Unit) HasCode() bool { return u.root().hasCode }
+
+// Producer returns the name and version of the unit's compiler, often with its flags.
+func (u *Unit) Producer() string { return string(Value{u, u.root().producer}.Text()) }
 
 // linked returns the unit that went through the linker, and so has the
 // addresses and the line table: u itself or its skeleton.
