@@ -1,0 +1,127 @@
+package instrprof
+
+import (
+	"encoding/binary"
+	"slices"
+)
+
+// A tally is the sum of runs of one layout, as flat arrays in the order of its slots.
+type tally struct {
+	layout     *layout
+	counts     []uint64
+	bitmap     []byte
+	sites      []Site
+	runs       int
+	firstInput int // the lowest index among the inputs that it has, for messages
+}
+
+func newTally(l *layout) *tally {
+	return &tally{layout: l, counts: make([]uint64, l.counters), bitmap: make([]byte, l.bitmapBytes), sites: make([]Site, l.sites)}
+}
+
+// add adds weight times r, whose values it may reorder.
+func (t *tally) add(r *run, weight uint64) {
+	t.addCounts(r, weight)
+	for i, bitmap := 0, t.bitmap; len(bitmap) > 0; i++ {
+		if s := &t.layout.slots[i]; s.BitmapBytes > 0 {
+			unite(bitmap[:s.BitmapBytes], r.Bitmap.Rest()[s.BitmapOffset:])
+			bitmap = bitmap[s.BitmapBytes:]
+		}
+	}
+	values := r.values
+	for i, n := range r.siteSizes {
+		if t.runs == 0 { // A lone run keeps its order of equally frequent values.
+			t.sites[i] = slices.Clone(values[:n])
+			t.sites[i].scale(weight)
+		} else if n > 0 {
+			t.sites[i] = t.sites[i].plus(values[:n], weight)
+		}
+		values = values[n:]
+	}
+	t.runs++
+}
+
+func (t *tally) addCounts(r *run, weight uint64) {
+	counts := t.counts
+	for _, s := range t.layout.counterSpans {
+		counters := r.Counters.Rest()[s.start:s.end]
+		n := uint64(len(counters)) / r.CounterSize
+		if r.CounterSize == 1 {
+			addCoverage(counts[:n], counters, weight)
+		} else {
+			addCounters(counts[:n], counters, weight)
+		}
+		counts = counts[n:]
+	}
+}
+
+func addCounters(sums []uint64, counters []byte, weight uint64) {
+	for i := range sums {
+		sums[i] = mulAdd(binary.LittleEndian.Uint64(counters[8*i:8*i+8]), weight, sums[i])
+	}
+}
+
+// addCoverage adds single-byte counters, which a run clears when it gets there.
+func addCoverage(sums []uint64, counters []byte, weight uint64) {
+	for i, counter := range counters {
+		if counter == 0 {
+			sums[i] = mulAdd(1, weight, sums[i])
+		}
+	}
+}
+
+func unite(bitmap, other []byte) {
+	for i := range bitmap {
+		bitmap[i] |= other[i]
+	}
+}
+
+// absorb adds other, a tally of the same layout.
+func (t *tally) absorb(other *tally) {
+	addCounts(t.counts, other.counts)
+	unite(t.bitmap, other.bitmap)
+	addSites(t.sites, other.sites)
+	t.runs += other.runs
+	t.firstInput = min(t.firstInput, other.firstInput)
+}
+
+func addCounts(sums, counts []uint64) {
+	for i, count := range counts {
+		sums[i] = mulAdd(count, 1, sums[i])
+	}
+}
+
+func addSites(sums, sites []Site) {
+	for i, site := range sites {
+		sums[i] = sums[i].plus(site, 1)
+	}
+}
+
+// appendFunctions appends a function for each slot. They take over the tally's memory.
+func (t *tally) appendFunctions(functions []Function) []Function {
+	if t.runs > 1 {
+		for _, site := range t.sites {
+			site.sortByTarget()
+		}
+	}
+	functions = slices.Grow(functions, len(t.layout.slots))
+	for i := range t.layout.slots {
+		s := &t.layout.slots[i]
+		f := Function{Name: s.Name, Hash: s.Hash, Counts: cut(&t.counts, int(s.Counters)), Bitmap: cut(&t.bitmap, int(s.BitmapBytes))}
+		for kind, n := range s.sites {
+			f.Sites[kind] = cut(&t.sites, int(n))
+		}
+		functions = append(functions, f)
+	}
+	return functions
+}
+
+// cut removes the first n elements of *s and returns them, or nil for none.
+func cut[T any](s *[]T, n int) []T {
+	if n == 0 {
+		return nil
+	}
+	head := (*s)[:n:n]
+	*s = (*s)[n:]
+	return head
+}

@@ -1,0 +1,167 @@
+package instrprof
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+)
+
+const unknownTarget = "** External Symbol **"
+
+// Annotations are comments that carry what LLVM's text has no place for.
+const (
+	annotationPrefix    = "# profsmith: "
+	buildIDAnnotation   = "build_id"
+	versionAnnotation   = "indexed_version"
+	entryOnlyAnnotation = "function_entry_only"
+)
+
+// WriteText writes the profile as llvm-profdata merge --text does. With
+// annotate it adds the build IDs and the indexed version as comments, which
+// [Read] understands and LLVM ignores.
+func (p *Profile) WriteText(w io.Writer, annotate bool) error {
+	names, functions := p.Names(), p.sortedFunctions()
+	for i := range functions {
+		if name := functions[i].Name; !fitsText(name) {
+			return fmt.Errorf("the name %q would read back as something else; write an indexed profile", name)
+		}
+	}
+	b := p.appendAnnotations(nil, annotate)
+	b = p.appendFlags(b)
+	if p.Kind&Temporal != 0 {
+		b = p.appendTraces(b, names)
+	}
+	_, err := w.Write(b)
+	for i := 0; i < len(functions) && err == nil; i++ {
+		b = functions[i].AppendText(b[:0], names)
+		_, err = w.Write(b)
+	}
+	return err
+}
+
+func fitsText(name string) bool {
+	return name != "" && name[0] != '#' && name == strings.TrimSpace(name) &&
+		!isNumber(strings.TrimPrefix(name, "$")) && !strings.ContainsAny(name, "\n\x00")
+}
+
+// NeedsAnnotations reports whether text without annotations loses something:
+// build IDs, or an old version that gives the counts their meaning.
+func (p *Profile) NeedsAnnotations() bool { return len(p.BuildIDs) > 0 || p.pinnedVersion() != 0 }
+
+// looksEntryOnly recognizes [EntryOnly], for which LLVM's text has no flag.
+// Every function then has one counter, and those without branches or calls
+// have their usual hash, which block coverage alters.
+func (p *Profile) looksEntryOnly() bool {
+	const straightLineHash = 0x0a4d0ad3efffffff
+	found := false
+	for i := range p.Functions {
+		if len(p.Functions[i].Counts) != 1 {
+			return false
+		}
+		found = found || p.Functions[i].Hash == straightLineHash
+	}
+	return found && p.Kind&(IR|ByteCoverage) == IR|ByteCoverage
+}
+
+func (p *Profile) appendAnnotations(b []byte, all bool) []byte {
+	if p.Kind&EntryOnly != 0 && !p.looksEntryOnly() {
+		b = fmt.Appendln(b, annotationPrefix+entryOnlyAnnotation)
+	}
+	if !all {
+		return b
+	}
+	if version := p.Origin.indexedVersion(); version != 0 {
+		b = fmt.Appendln(b, annotationPrefix+versionAnnotation, version)
+	}
+	for _, id := range p.BuildIDs {
+		b = fmt.Appendf(b, "%s %x\n", annotationPrefix+buildIDAnnotation, id)
+	}
+	return b
+}
+
+func (p *Profile) appendFlags(b []byte) []byte {
+	switch {
+	case p.Kind&ContextSensitive != 0:
+		b = append(b, "# CSIR level Instrumentation Flag\n:csir\n"...)
+	case p.Kind&IR != 0:
+		b = append(b, "# IR level Instrumentation Flag\n:ir\n"...)
+	}
+	if p.Kind&EntryFirst != 0 {
+		b = append(b, "# Always instrument the function entry block\n:entry_first\n"...)
+	}
+	if p.Kind&LoopEntries != 0 {
+		b = append(b, "# Always instrument the loop entry blocks\n:instrument_loop_entries\n"...)
+	}
+	if p.Kind&ByteCoverage != 0 {
+		b = append(b, "# Instrument block coverage\n:single_byte_coverage\n"...)
+	}
+	return b
+}
+
+func (p *Profile) appendTraces(b []byte, names map[uint64]string) []byte {
+	b = appendLine(b, ":temporal_prof_traces\n# Num Temporal Profile Traces:\n", len(p.Traces))
+	b = appendLine(b, "# Temporal Profile Trace Stream Size:\n", p.TracesSeen)
+	for _, t := range p.Traces {
+		b = appendLine(b, "# Weight:\n", t.Weight)
+		for _, nameHash := range t.Functions {
+			b = append(append(b, names[nameHash]...), ',')
+		}
+		if len(t.Functions) == 0 {
+			b = append(b, ',') // Readers would skip an empty line.
+		}
+		b = append(b, '\n')
+	}
+	return append(b, '\n')
+}
+
+// AppendText appends f's entry in a text profile. names is from [Profile.Names].
+func (f *Function) AppendText(b []byte, names map[uint64]string) []byte {
+	b = appendLine(append(b, f.Name...), "\n# Func Hash:\n", f.Hash)
+	b = appendLine(b, "# Num Counters:\n", len(f.Counts))
+	b = append(b, "# Counter Values:\n"...)
+	for _, count := range f.Counts {
+		b = appendLine(b, "", count)
+	}
+	if len(f.Bitmap) > 0 {
+		b = appendLine(b, "# Num Bitmap Bytes:\n$", len(f.Bitmap))
+		b = append(b, "# Bitmap Byte Values:\n"...)
+		for _, octet := range f.Bitmap {
+			b = fmt.Appendf(b, "%#x\n", octet)
+		}
+		b = append(b, '\n')
+	}
+	if kinds := f.valueKinds(); kinds > 0 {
+		b = appendLine(b, "# Num Value Kinds:\n", kinds)
+	}
+	for kind, sites := range f.Sites {
+		if len(sites) > 0 {
+			b = appendSites(b, ValueKind(kind), sites, names)
+		}
+	}
+	return append(b, '\n')
+}
+
+func appendSites(b []byte, kind ValueKind, sites []Site, names map[uint64]string) []byte {
+	label := [NumValueKinds]string{"IndirectCallTarget", "MemOPSize", "VTableTarget"}[kind]
+	b = fmt.Appendf(b, "# ValueKind = IPVK_%s:\n%d\n", label, kind)
+	b = appendLine(b, "# NumValueSites:\n", len(sites))
+	for _, site := range sites {
+		site = site.hottest()
+		b = appendLine(b, "", len(site))
+		for _, v := range site {
+			if kind == MemOpSize {
+				b = strconv.AppendUint(b, v.Target, 10)
+			} else {
+				b = append(b, cmp.Or(names[v.Target], unknownTarget)...)
+			}
+			b = appendLine(b, ":", v.Count)
+		}
+	}
+	return b
+}
+
+func appendLine[N int | uint64](b []byte, prefix string, n N) []byte {
+	return append(strconv.AppendUint(append(b, prefix...), uint64(n), 10), '\n')
+}
