@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sort"
 
 	"profsmith/internal/wire"
 	"profsmith/sampleprof"
@@ -21,6 +22,16 @@ type Function struct {
 	Scopes []*Scope
 	// Probes ascend by address, and otherwise keep the order of the section.
 	Probes []*Probe
+}
+
+// Between returns the probes from start up to, but not including, end.
+func (f *Function) Between(start, end uint64) []*Probe {
+	rest := f.Probes[firstFrom(f.Probes, start):]
+	return rest[:firstFrom(rest, end)]
+}
+
+func firstFrom(probes []*Probe, addr uint64) int {
+	return sort.Search(len(probes), func(i int) bool { return probes[i].Addr >= addr })
 }
 
 // Decode returns the probes of the function with a name and parts, which must

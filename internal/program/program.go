@@ -7,6 +7,7 @@
 package program
 
 import (
+	"cmp"
 	"debug/elf"
 	"errors"
 	"fmt"
@@ -44,6 +45,7 @@ type Program struct {
 	codeSymbols []codeSymbol     // those that start in code, by address
 	blocks      blockIndex
 	functions   func() *functionIndex
+	probes      probeIndex
 	names       sync.Map // from a function's name to its *sampleprof.Name
 }
 
@@ -126,7 +128,7 @@ func (p *Program) Close() error {
 
 // Err returns one of the faults that reads have met so far, the same whatever
 // their order. Results obtained before a fault is reported may be incomplete.
-func (p *Program) Err() error { return p.dwarf.Err() }
+func (p *Program) Err() error { return cmp.Or(p.dwarf.Err(), p.probes.err()) }
 
 // File returns the binary itself.
 func (p *Program) File() *objfile.File { return p.file }

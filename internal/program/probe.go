@@ -1,0 +1,142 @@
+package program
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"slices"
+	"sort"
+	"sync"
+
+	"profsmith/internal/probe"
+	"profsmith/sampleprof"
+)
+
+// The types of package probe, so that its users need only this one.
+type (
+	// A Probe ties an instruction to a block or call of a function.
+	Probe = probe.Probe
+	// A ProbeScope is a function, or an inlined copy of one, with its probes.
+	ProbeScope = probe.Scope
+)
+
+// probeIndex holds a binary's probes, decoded a function at a time.
+type probeIndex struct {
+	once    sync.Once
+	table   *probe.Table // nil if probes are unused or damaged
+	decoded sync.Map     // from *Function to *probe.Function
+
+	mu    sync.Mutex
+	fault error
+}
+
+// fail keeps the fault that sorts first, so that it does not depend on timing.
+func (x *probeIndex) fail(fault error) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.fault == nil || fault.Error() < x.fault.Error() {
+		x.fault = fault
+	}
+}
+
+func (x *probeIndex) err() error {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.fault
+}
+
+func (p *Program) probeFault(cause error) {
+	p.probes.fail(fmt.Errorf("%s: %w; rebuild the binary, or ignore its probes with --use-dwarf-correlation", p.probeFile.Path, cause))
+}
+
+// IndexProbes scans the probe sections now, and not when they are first needed.
+func (p *Program) IndexProbes() {
+	p.probes.once.Do(func() {
+		if !p.UsesProbes() {
+			return
+		}
+		probes, descriptors := p.probeFile.Section(".pseudo_probe"), p.probeFile.Section(".pseudo_probe_desc")
+		probeData, probeErr := probes.Data()
+		descriptorData, descriptorErr := descriptors.Data()
+		if err := cmp.Or(probeErr, descriptorErr); err != nil {
+			p.probes.fail(err)
+			return
+		}
+		var err error
+		if p.probes.table, err = probe.Index(probeData, descriptorData); err != nil {
+			p.probeFault(err)
+		}
+		probes.Release(0, uint64(len(probeData)))
+		descriptors.Release(0, uint64(len(descriptorData)))
+	})
+}
+
+func (p *Program) probeTable() *probe.Table {
+	p.IndexProbes()
+	return p.probes.table
+}
+
+// FunctionProbes returns the probes of f, at the same addresses on every call.
+// Callers must not change them.
+func (p *Program) FunctionProbes(f *Function) *probe.Function {
+	known, ok := p.probes.decoded.Load(f)
+	if !ok {
+		known, _ = p.probes.decoded.LoadOrStore(f, p.decodeProbes(f))
+	}
+	return known.(*probe.Function)
+}
+
+func (p *Program) decodeProbes(f *Function) *probe.Function {
+	table := p.probeTable()
+	if table == nil {
+		return &probe.Function{}
+	}
+	ranges := slices.SortedFunc(slices.Values(f.Ranges), func(a, b *Range) int { return cmp.Compare(a.Start, b.Start) })
+	ranges = slices.CompactFunc(ranges, func(a, b *Range) bool { return a.Start == b.Start })
+	var parts []probe.Part
+	for _, r := range ranges {
+		symbols := p.codeSymbols
+		for i := sort.Search(len(symbols), func(i int) bool { return symbols[i].addr >= r.Start }); i < len(symbols) && symbols[i].addr == r.Start; i++ {
+			name := sampleprof.NewName(p.symbols[symbols[i].index].Name)
+			parts = append(parts, probe.Part{Symbol: name.GUID, Start: r.Start, End: r.End})
+		}
+	}
+	decoded, err := table.Decode(sampleprof.NewName(f.Name).GUID, parts)
+	if err != nil {
+		p.probeFault(err)
+	}
+	return &decoded
+}
+
+// Probes returns the probes that lie in r, ascending by address and otherwise in
+// the order of their section. Callers must not change them.
+func (p *Program) Probes(r *Range) []*Probe { return p.FunctionProbes(r.Func).Between(r.Start, r.End) }
+
+// CallProbe returns the first call probe at addr.
+func (p *Program) CallProbe(addr uint64) (Probe, bool) {
+	if r := p.RangeAt(addr); r != nil {
+		for _, at := range p.FunctionProbes(r.Func).Between(addr, addr+1) {
+			if at.Kind != probe.Block {
+				return *at, true
+			}
+		}
+	}
+	return Probe{}, false
+}
+
+// ProbeDescriptor returns the name and checksum of a probed function, or nil.
+func (p *Program) ProbeDescriptor(guid sampleprof.GUID) *probe.Descriptor {
+	if table := p.probeTable(); table != nil {
+		return table.Descriptor(guid)
+	}
+	return nil
+}
+
+// ProbeDescriptors yields the names and checksums of all probed functions.
+// A name may come more than once.
+func (p *Program) ProbeDescriptors() iter.Seq[*probe.Descriptor] {
+	if table := p.probeTable(); table != nil {
+		return table.Descriptors()
+	}
+	return slices.Values([]*probe.Descriptor(nil))
+}
