@@ -110,13 +110,17 @@ func findTarget(targets []Target, at Location, guid GUID) (int, bool) {
 // Inlinee returns the profile of callee inlined at a location, adding an empty
 // one if it is missing.
 func (f *Function) Inlinee(at Location, callee Name) *Function {
-	i, found := slices.BinarySearchFunc(f.Inlinees, at, func(in Inlinee, at Location) int {
-		return cmp.Or(in.Compare(at), cmp.Compare(in.Function.Name.GUID, callee.GUID))
-	})
+	i, found := f.findInlinee(at, callee.GUID)
 	if !found {
 		f.Inlinees = slices.Insert(f.Inlinees, i, Inlinee{at, &Function{Name: callee}})
 	}
 	return f.Inlinees[i].Function
+}
+
+func (f *Function) findInlinee(at Location, guid GUID) (int, bool) {
+	return slices.BinarySearchFunc(f.Inlinees, at, func(in Inlinee, at Location) int {
+		return cmp.Or(in.Compare(at), cmp.Compare(in.Function.Name.GUID, guid))
+	})
 }
 
 // EntryEstimate estimates how often the function was entered: by the head count

@@ -22,7 +22,7 @@ func (p *Profile) writeText(w io.Writer, opts WriteOptions) error {
 	return writeInOrder(w, len(o.byTotal), opts.Workers, func(b []byte, i int) []byte {
 		f := o.byContext[o.byTotal[i]]
 		if p.ContextSensitive {
-			b = append(f.appendContext(append(b, '[')), ']')
+			b = append(appendContext(append(b, '['), f.Callers, f.Name), ']')
 		} else {
 			b = f.Name.appendTo(b)
 		}
@@ -88,18 +88,6 @@ func appendTextVTables(b []byte, depth int, vtables []Target, at Location) (_ []
 		after = append(vtables[:start:start], after...)
 	}
 	return append(b, '\n'), after
-}
-
-// Context returns the function's calling context as text profiles have it
-// between brackets, such as "main:3.1 @ leaf", or just its name.
-func (f *Function) Context() string { return string(f.appendContext(nil)) }
-
-func (f *Function) appendContext(b []byte) []byte {
-	for i := range f.Callers {
-		frame := &f.Callers[i]
-		b = append(frame.appendTo(append(frame.Name.appendTo(b), ':')), " @ "...)
-	}
-	return f.Name.appendTo(b)
 }
 
 func (t Target) appendTo(b []byte) []byte {
