@@ -2,9 +2,9 @@ package sampleprof
 
 import (
 	"cmp"
-	"math"
-	"math/bits"
 	"slices"
+
+	"profsmith/internal/saturate"
 )
 
 // A Location is a place in a function: a line offset from the function's first
@@ -98,7 +98,7 @@ func (f *Function) AddCall(at Location, callee Name, count uint64) {
 	if !found {
 		f.Calls = slices.Insert(f.Calls, i, Target{Location: at, Name: callee})
 	}
-	f.Calls[i].Count = saturatingAdd(f.Calls[i].Count, count)
+	f.Calls[i].Count = saturate.Add(f.Calls[i].Count, count)
 }
 
 func findTarget(targets []Target, at Location, guid GUID) (int, bool) {
@@ -138,16 +138,8 @@ func (f *Function) EntryEstimate(contextSensitive bool) uint64 {
 			if in.Location != f.Inlinees[0].Location {
 				break
 			}
-			count = saturatingAdd(count, in.Function.EntryEstimate(contextSensitive))
+			count = saturate.Add(count, in.Function.EntryEstimate(contextSensitive))
 		}
 	}
 	return max(count, min(f.Total, 1))
-}
-
-func saturatingAdd(a, b uint64) uint64 {
-	sum, carry := bits.Add64(a, b, 0)
-	if carry != 0 {
-		return math.MaxUint64
-	}
-	return sum
 }

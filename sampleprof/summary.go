@@ -2,9 +2,10 @@ package sampleprof
 
 import (
 	"iter"
-	"math"
 	"math/bits"
 	"slices"
+
+	"profsmith/internal/saturate"
 )
 
 // Cutoffs are shares of a profile's total count, in millionths.
@@ -121,7 +122,7 @@ func sumByName(functions iter.Seq[*Function]) []*Function {
 func (s *Summary) addLines(f *Function, counts *histogram) {
 	s.Lines += uint64(len(f.Lines))
 	for _, line := range f.Lines {
-		s.Total = saturatingAdd(s.Total, line.Count)
+		s.Total = saturate.Add(s.Total, line.Count)
 		s.MaxCount = max(s.MaxCount, line.Count)
 		counts.add(line.Count)
 	}
@@ -181,11 +182,7 @@ func (h *histogram) cutoffs(total uint64) []Cutoff {
 	}
 	listReached()
 	for count, frequency := range h.descending {
-		high, low := bits.Mul64(count, frequency)
-		if high != 0 {
-			low = math.MaxUint64
-		}
-		sum, minCount, lines = saturatingAdd(sum, low), count, lines+frequency
+		sum, minCount, lines = saturate.Add(sum, saturate.Mul(count, frequency)), count, lines+frequency
 		listReached()
 	}
 	return cutoffs
