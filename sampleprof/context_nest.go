@@ -1,6 +1,10 @@
 package sampleprof
 
-import "slices"
+import (
+	"slices"
+
+	"profsmith/internal/saturate"
+)
 
 // Nest turns the tree below the root c into functions without calling contexts.
 // Each context becomes an inlinee of its caller or, if that has no function,
@@ -55,7 +59,7 @@ func (f *Function) inline(site Location, callee *Function) {
 	} else {
 		f.Inlinees = slices.Insert(f.Inlinees, i, inlinee)
 	}
-	f.Total = saturatingAdd(f.Total, callee.Total)
+	f.Total = saturate.Add(f.Total, callee.Total)
 	f.Total -= min(f.Total, f.removeCall(site, callee.Name.GUID))
 }
 
