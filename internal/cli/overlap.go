@@ -3,7 +3,59 @@ package cli
 import "errors"
 
 func overlapCommand() command {
-	return command{name: "overlap", define: func(*flagSet) action {
-		return func(*console, []string) error { return errors.New("overlap is not built yet") }
-	}}
+	return command{
+		name:    "overlap",
+		summary: "measure how alike two profiles are",
+		usage:   "[options] BASE TEST",
+		about:   "Compares two sample profiles or two instrumented profiles, in any format.",
+		examples: []string{
+			"profsmith overlap old.afdo new.afdo",
+			"profsmith overlap --similarity-cutoff=800000 old.afdo new.afdo",
+		},
+		define: defineOverlap,
+	}
+}
+
+// An overlapJob is what the comparisons of both kinds of profile are given.
+type overlapJob struct {
+	*console
+	base, test  input
+	output      string // "-" is standard output
+	function    string
+	valueCutoff *uint64 // nil by default
+}
+
+func defineOverlap(f *flagSet) action {
+	j := new(overlapJob)
+	var (
+		kind        profileKind
+		valueCutoff uint64
+	)
+	f.section("Options", func() {
+		f.kindFlags(&kind)
+		f.outputFlag(&j.output)
+		f.StringVar(&j.function, "function", "", "give details of the functions whose names contain `TEXT`")
+		f.Uint64Var(&valueCutoff, "value-cutoff", 0, "give details of the functions with a count above `N` in TEST")
+	})
+	halves := map[profileKind]func(*overlapJob) error{}
+	f.section(string(sampleKind), func() { halves[sampleKind] = defineOverlapSample(f) })
+	f.section(string(instrKind), func() { halves[instrKind] = defineOverlapInstr(f) })
+
+	return func(c *console, args []string) error {
+		if len(args) != 2 {
+			return errors.New("name two profiles: the base, and the one to test against it")
+		}
+		inputs, err := c.newInputs(args, j.output)
+		if err != nil {
+			return err
+		}
+		if kind, err = settleKind(f, kind, inputs); err != nil {
+			return err
+		}
+		j.console, j.base, j.test = c, inputs[0], inputs[1]
+		if f.given("value-cutoff") {
+			j.valueCutoff = &valueCutoff
+		}
+		return halves[kind](j)
+	}
 }

@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"profsmith/sampleprof"
+)
+
+// A profileKind is one of the two kinds of profile. Its value titles the
+// options that apply to that kind alone.
+type profileKind string
+
+const (
+	unknownKind profileKind = ""
+	sampleKind  profileKind = "Sample profiles"
+	instrKind   profileKind = "Instrumented profiles"
+)
+
+func detectKind(data []byte) profileKind {
+	if _, ok := sampleprof.Detect(data); ok {
+		return sampleKind
+	}
+	if isInstrProfile(data) {
+		return instrKind
+	}
+	return unknownKind
+}
+
+func (k profileKind) noun() string {
+	if k == sampleKind {
+		return "a sample profile"
+	}
+	return "an instrumented profile"
+}
+
+func (k profileKind) other() profileKind {
+	if k == sampleKind {
+		return instrKind
+	}
+	return sampleKind
+}
+
+// kindFlags declares --sample and --instr.
+func (f *flagSet) kindFlags(kind *profileKind) {
+	f.pick("sample", "expect sample profiles; by default the content tells the kind", func() { *kind = sampleKind })
+	f.pick("instr", "expect instrumented profiles", func() { *kind = instrKind })
+}
+
+// pick declares a switch that selects one of several alternatives, and so takes no value.
+func (f *flagSet) pick(name, usage string, selected func()) {
+	f.BoolFunc(name, usage, func(value string) error {
+		if value != "true" {
+			return errors.New("this option takes no value")
+		}
+		selected()
+		return nil
+	})
+}
+
+// settleKind returns the kind of the first input that has one, unless the user
+// has named a kind. It fails if an option of the other kind was given.
+func settleKind(f *flagSet, kind profileKind, inputs []input) (profileKind, error) {
+	for i := 0; i < len(inputs) && kind == unknownKind; i++ {
+		kind = inputs[i].kind()
+	}
+	if kind == unknownKind {
+		// The options decide who explains what is wrong with the inputs.
+		if kind = instrKind; len(f.givenIn(string(sampleKind))) > 0 {
+			kind = sampleKind
+		}
+	}
+	if foreign := f.givenIn(string(kind.other())); len(foreign) > 0 {
+		return kind, fmt.Errorf("%s applies to %s, not to %s; leave it out", dashed(foreign[0]), kind.other().noun(), kind.noun())
+	}
+	return kind, nil
+}
+
+// checkKind explains why data is not a profile of the wanted kind. Empty data
+// passes as instrumented: a program that is killed leaves such a file.
+func checkKind(in input, data []byte, want profileKind) error {
+	switch kind := detectKind(data); {
+	case kind == want || len(data) == 0 && want == instrKind:
+		return nil
+	case kind != unknownKind:
+		return fmt.Errorf("%s is %s, but %s is expected; give profiles of one kind, and neither --sample nor --instr",
+			in.name(), kind.noun(), want.noun())
+	case len(data) == 0:
+		return fmt.Errorf("%s is empty; generate the profile again", in.name())
+	case isELF(data):
+		return fmt.Errorf("%s is a program, not a profile", in.name())
+	case string(data[:min(len(data), len("PERFILE"))]) == "PERFILE":
+		return fmt.Errorf("%s is a perf recording; make a profile of it with \"profsmith gen\"", in.name())
+	}
+	return fmt.Errorf("%s:1: not a profile in any known format; a sample profile in text begins with NAME:TOTAL:HEAD", in.name())
+}
