@@ -17,9 +17,8 @@ const maxOrigins = 16
 // whether inlined or out of line.
 func (u *Unit) Definitions() iter.Seq[Decl] {
 	return func(yield func(Decl) bool) {
-		defer u.data.release(u.start, u.end)
-		for e := range u.Entries(TagSubprogram, TagInlinedSubroutine) {
-			if e.abbrev.hasCode && !yield(e.Decl()) {
+		for e := range u.entries(true, TagSubprogram, TagInlinedSubroutine) {
+			if !yield(e.Decl()) {
 				return
 			}
 		}

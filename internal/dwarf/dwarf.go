@@ -7,6 +7,7 @@
 package dwarf
 
 import (
+	"encoding/binary"
 	"fmt"
 	"sort"
 	"sync"
@@ -55,6 +56,7 @@ type Links struct {
 // Data is the debug information of one file.
 type Data struct {
 	sections   Sections
+	order      binary.ByteOrder
 	units      func() []*Unit
 	supplement *Data
 	openSplit  func(Skeleton) (*Unit, error)
@@ -73,7 +75,10 @@ func New(sections Sections, links Links) *Data {
 }
 
 func newData(sections Sections, faults *faults) *Data {
-	d := &Data{sections: sections, faults: faults}
+	d := &Data{sections: sections, order: binary.LittleEndian, faults: faults}
+	if sections.BigEndian {
+		d.order = binary.BigEndian
+	}
 	d.units = sync.OnceValue(d.readUnitHeaders)
 	return d
 }

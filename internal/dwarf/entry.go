@@ -1,16 +1,10 @@
 package dwarf
 
 import (
-	"fmt"
-	"iter"
-	"math"
-	"slices"
+	"encoding/binary"
 
 	"profsmith/internal/wire"
 )
-
-// maxDepth is the limit on how deeply the entries of a walk nest.
-const maxDepth = 10_000
 
 // An Entry is a debugging information entry.
 type Entry struct {
@@ -41,21 +35,54 @@ func (e Entry) attrs(yield func(Attr, rawValue) bool) {
 		return
 	}
 	u := e.unit
-	specs := u.data.cursor(u.data.sections.Abbrev, u.abbrevOffset+uint64(e.abbrev.specs))
-	values := u.cursor(e.values)
-	for {
-		attr, f := Attr(specs.ULEB()), form(specs.ULEB())
-		if attr == 0 && f == 0 {
+	specs, pos := u.data.sections.Abbrev[u.abbrevOffset+uint64(e.abbrev.specs):], e.values
+	for pos <= u.end {
+		attr, f, constant, size := readSpec(specs)
+		if f == 0 {
 			return
 		}
-		v := u.read(&values, f)
-		if f == formImplicitConst {
-			v.number = uint64(specs.SLEB())
+		v := rawValue{number: constant, form: f}
+		if f != formImplicitConst {
+			v, pos = u.valueAt(pos, f)
 		}
-		if !u.data.check(&values, ".debug_info") || !yield(attr, v) {
+		if specs = specs[size:]; !yield(attr, v) {
 			return
 		}
 	}
+}
+
+// valueAt returns the value at pos and the position after it, which lies past
+// the unit's end if the value is damaged. Common values need no cursor.
+func (u *Unit) valueAt(pos uint64, f form) (rawValue, uint64) {
+	if pos+8 <= u.end && !u.data.sections.BigEndian {
+		word := binary.LittleEndian.Uint64(u.data.sections.Info[pos:])
+		switch s := u.table.shape(f); {
+		case s <= 8:
+			return rawValue{number: word & (1<<(8*s) - 1), form: f}, pos + uint64(s)
+		case s == shapeLEB && f != formSdata:
+			if number, size := shortULEB(uint16(word)); size > 0 {
+				return rawValue{number: number, form: f}, pos + size
+			}
+		case s == shapeBlock && word&0x80 == 0 && pos+word&0x7f < u.end:
+			return rawValue{pos + 1, uint32(word & 0x7f), f}, pos + 1 + word&0x7f
+		}
+	}
+	c := u.cursor(pos)
+	v := u.read(&c, f)
+	if !u.data.check(&c, ".debug_info") {
+		return rawValue{}, u.end + 1
+	}
+	return v, uint64(c.Pos())
+}
+
+// shortULEB decodes a number that ends within two little-endian bytes, without
+// branching on which. The size is 0 if it is longer.
+func shortULEB(bytes uint16) (number, size uint64) {
+	if bytes&0x8080 == 0x8080 {
+		return 0, 0
+	}
+	more := uint64(bytes >> 7 & 1)
+	return uint64(bytes&0x7f) | uint64(bytes>>8)<<7&-more, 1 + more
 }
 
 // cursor returns a cursor at an offset of .debug_info that stops at the end of u.
@@ -65,6 +92,12 @@ func (u *Unit) cursor(offset uint64) wire.Cursor {
 
 // entryAt returns the entry at an offset of .debug_info.
 func (u *Unit) entryAt(offset uint64) (Entry, bool) {
+	if dense := u.abbrevs().dense; offset < u.end-1 {
+		code, size := shortULEB(binary.LittleEndian.Uint16(u.data.sections.Info[offset:]))
+		if size > 0 && code < uint64(len(dense)) {
+			return Entry{unit: u, abbrev: &dense[code], values: offset + size}, true
+		}
+	}
 	c := u.cursor(offset)
 	code := c.ULEB()
 	a := u.abbrevs().find(code)
@@ -72,104 +105,4 @@ func (u *Unit) entryAt(offset uint64) (Entry, bool) {
 		c.Failf("an entry has the unknown abbreviation %d", code)
 	}
 	return Entry{unit: u, abbrev: a, values: uint64(c.Pos())}, u.data.check(&c, ".debug_info")
-}
-
-// Entries yields, in order, the unit's entries that have one of the tags.
-// Other entries are skipped without decoding them.
-func (u *Unit) Entries(tags ...Tag) iter.Seq[Entry] {
-	return func(yield func(Entry) bool) { u.walk(u.firstEntry, math.MaxInt32, tags, yield) }
-}
-
-// Descendants is [Unit.Entries] for the entries inside e.
-func (e Entry) Descendants(tags ...Tag) iter.Seq[Entry] {
-	return func(yield func(Entry) bool) {
-		if e.abbrev.nesting > 0 {
-			e.unit.walk(e.unit.skipSteps(e.values+uint64(e.abbrev.lead), e.abbrev), 1, tags, yield)
-		}
-	}
-}
-
-// walk reads entries from pos until the unit ends or level, which null entries
-// lower, reaches 0. This loop is where reading a large binary spends its time.
-func (u *Unit) walk(pos uint64, level int, tags []Tag, yield func(Entry) bool) {
-	var tagBits uint64 // a quick test that no wanted tag fails
-	for _, tag := range tags {
-		tagBits |= 1 << (tag % 64)
-	}
-	innermost := 0             // the level of the nearest yielded entry around pos
-	open := make([]int, 0, 32) // its earlier values, one for each such entry
-
-	info, dense := u.data.sections.Info[:u.end], u.abbrevs().dense
-	oneByteCodes := dense[:min(len(dense), 0x80)]
-	for pos < uint64(len(info)) {
-		var a *abbrev
-		if code := int(info[pos]); code < len(oneByteCodes) {
-			a, pos = &oneByteCodes[code], pos+1
-		} else if e, ok := u.entryAt(pos); ok {
-			a, pos = e.abbrev, e.values
-		} else {
-			return
-		}
-		if tagBits>>(a.tag%64)&1 != 0 && slices.Contains(tags, a.tag) {
-			if len(open) == maxDepth {
-				u.damagedAt(pos, fmt.Errorf("entries nest more than %d deep", maxDepth))
-				return
-			}
-			if !yield(Entry{Depth: len(open), unit: u, abbrev: a, values: pos}) {
-				return
-			}
-			if a.nesting > 0 {
-				open, innermost = append(open, innermost), level
-			}
-		}
-		pos += uint64(a.lead)
-		if a.steps > 0 {
-			pos = u.skipSteps(pos, a)
-		}
-		if level += int(a.nesting); level == innermost {
-			if len(open) == 0 {
-				break
-			}
-			open, innermost = open[:len(open)-1], open[len(open)-1]
-		}
-	}
-	if pos > u.end {
-		u.damagedAt(u.end, wire.ErrCutOff)
-	}
-}
-
-// skipSteps returns the position after the values of a that follow its lead,
-// which lies past the unit's end if they are damaged.
-func (u *Unit) skipSteps(pos uint64, a *abbrev) uint64 {
-	info := u.data.sections.Info[:u.end]
-	for _, s := range u.table.steps[a.firstStep:][:a.steps] {
-		if pos >= uint64(len(info)) {
-			return u.end + 1
-		}
-		switch first := uint64(info[pos]); {
-		case s.shape == shapeLEB:
-			for pos < uint64(len(info)) && info[pos] >= 0x80 {
-				pos++
-			}
-			pos++
-		case s.shape == shapeBlock && first < 0x80:
-			pos += 1 + first
-		default:
-			pos = u.skipValue(pos, s.form)
-		}
-		pos += uint64(s.after)
-	}
-	return pos
-}
-
-func (u *Unit) skipValue(pos uint64, f form) uint64 {
-	c := u.cursor(pos)
-	if u.read(&c, f); !u.data.check(&c, ".debug_info") {
-		return u.end + 1
-	}
-	return uint64(c.Pos())
-}
-
-func (u *Unit) damagedAt(offset uint64, cause error) {
-	u.data.damaged(".debug_info", &wire.Error{Offset: int64(offset), Cause: cause})
 }

@@ -9,12 +9,8 @@ type Subprogram struct{ entry Entry }
 // its ranges. The slice is reused from one to the next.
 func (u *Unit) Subprograms() iter.Seq2[Subprogram, []Range] {
 	return func(yield func(Subprogram, []Range) bool) {
-		defer u.data.release(u.start, u.end)
 		var ranges []Range
-		for e := range u.Entries(TagSubprogram) {
-			if !e.abbrev.hasCode {
-				continue
-			}
+		for e := range u.entries(true, TagSubprogram) {
 			if ranges = e.appendRanges(ranges[:0]); len(ranges) > 0 && !yield(Subprogram{e}, ranges) {
 				return
 			}

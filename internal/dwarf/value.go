@@ -1,8 +1,8 @@
 package dwarf
 
 import (
+	"bytes"
 	"fmt"
-	"math"
 
 	"profsmith/internal/wire"
 )
@@ -101,21 +101,26 @@ func (u *Unit) address(index uint64) (uint64, bool) {
 	return u.data.item(u.data.sections.Addr, u.root().addrBase, index, u.addrSize, ".debug_addr")
 }
 
-// item returns an item of the table of integers that starts at base in a section.
+// item returns an item of the table of 4- or 8-byte integers that starts at base in a section.
 func (d *Data) item(section []byte, base, index uint64, size uint8, name string) (uint64, bool) {
-	c := d.cursor(section, base)
-	if index > math.MaxUint32 {
-		c.Fail(wire.ErrCutOff)
+	length := uint64(len(section))
+	at := base + index*uint64(size)
+	if base > length || index > length || at+uint64(size) > length {
+		d.damaged(name, &wire.Error{Offset: int64(length), Cause: wire.ErrCutOff})
+		return 0, false
 	}
-	c.Skip(index * uint64(size))
-	item := readFixed(&c, size)
-	return item, d.check(&c, name)
+	if size == 4 {
+		return uint64(d.order.Uint32(section[at:])), true
+	}
+	return d.order.Uint64(section[at:]), true
 }
 
 func (d *Data) text(section []byte, offset uint64, name string) []byte {
-	c := d.cursor(section, offset)
-	text := c.CString()
-	d.check(&c, name)
+	text, _, ended := bytes.Cut(section[min(offset, uint64(len(section))):], []byte{0})
+	if !ended {
+		d.damaged(name, &wire.Error{Offset: int64(len(section)), Cause: wire.ErrCutOff})
+		return nil
+	}
 	return text
 }
 

@@ -90,15 +90,24 @@ func sourceName(symbol string) string {
 		".llvm.", ".part.", ".isra.", ".constprop.", ".lto_priv.")
 }
 
-// trimSuffixes cuts name at each suffix in turn, if no dot comes after it.
+// trimSuffixes cuts name at each suffix in turn, if the suffix holds the name's last dot.
 func trimSuffixes(name string, suffixes ...string) string {
-	if strings.IndexByte(name, '.') < 0 {
-		return name
-	}
+	dot := lastDot(name)
 	for _, suffix := range suffixes {
-		if i := strings.LastIndex(name, suffix); i >= 0 && !strings.Contains(name[i+len(suffix):], ".") {
-			name = name[:i]
+		if dot < 0 {
+			break
+		}
+		if start := dot - lastDot(suffix); start >= 0 && strings.HasPrefix(name[start:], suffix) {
+			name = name[:start]
+			dot = lastDot(name)
 		}
 	}
 	return name
+}
+
+func lastDot(s string) int {
+	if !strings.Contains(s, ".") { // the usual case, and much the faster search
+		return -1
+	}
+	return strings.LastIndexByte(s, '.')
 }
