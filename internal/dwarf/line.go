@@ -13,22 +13,22 @@ import (
 // A LineTable maps a unit's addresses to source lines.
 type LineTable struct {
 	unit      *Unit
-	sequences []Sequence // by end address
+	sequences []sequence // by end address
 	paths     func() []string
 }
 
-// A Sequence is a run of code with its rows, which ascend and begin at offset 0.
-type Sequence struct {
+// A sequence is a run of code with its rows, which ascend and begin at offset 0.
+type sequence struct {
 	Range
-	Rows []Row
+	rows []Row
 }
 
 // A Row gives the source of the code from its address to the next row's.
 type Row struct {
-	Offset        uint32 // from the start of the sequence
+	offset        uint32 // from the start of the sequence
 	Line          uint32
 	Discriminator uint32
-	File          uint32 // for [LineTable.File]
+	file          uint32
 }
 
 // Lines returns the unit's line table, reading it on first use. It is empty if there is none.
@@ -44,27 +44,27 @@ func (u *Unit) Lines() *LineTable {
 	return u.lines
 }
 
-// After returns the sequence that is the first to end after addr, or nil.
-func (t *LineTable) After(addr uint64) *Sequence {
+// At returns the row for addr, or the zero Row, and an address above addr
+// before which the answer is the same.
+func (t *LineTable) At(addr uint64) (row Row, end uint64) {
 	i := sort.Search(len(t.sequences), func(i int) bool { return t.sequences[i].End > addr })
 	if i == len(t.sequences) {
-		return nil
+		return Row{}, math.MaxUint64
 	}
-	return &t.sequences[i]
-}
-
-// At returns the row for addr, or the zero Row.
-func (t *LineTable) At(addr uint64) Row {
-	s := t.After(addr)
-	if s == nil || addr < s.Start {
-		return Row{}
+	s := &t.sequences[i]
+	if addr < s.Start {
+		return Row{}, s.Start
 	}
 	offset := uint32(addr - s.Start)
-	return s.Rows[sort.Search(len(s.Rows)-1, func(i int) bool { return s.Rows[i+1].Offset > offset })]
+	next := 1 + sort.Search(len(s.rows)-1, func(i int) bool { return s.rows[i+1].offset > offset })
+	if next == len(s.rows) {
+		return s.rows[next-1], s.End
+	}
+	return s.rows[next-1], min(s.Start+uint64(s.rows[next].offset), s.End)
 }
 
 // File returns the file that a row names.
-func (t *LineTable) File(row Row) File { return File{t.unit, uint64(row.File)} }
+func (t *LineTable) File(row Row) File { return File{t.unit, uint64(row.file)} }
 
 type lineHeader struct {
 	encoding
@@ -120,7 +120,7 @@ const (
 )
 
 // run executes the line program.
-func (h *lineHeader) run() []Sequence {
+func (h *lineHeader) run() []sequence {
 	firstSpecial, step := len(h.operandCounts)+1, uint64(h.minInstLength)
 	var specials [256]struct{ addr, line int32 }
 	for op := firstSpecial; op < len(specials); op++ {
@@ -132,7 +132,7 @@ func (h *lineHeader) run() []Sequence {
 	c := &h.program
 	const bytesPerRow = 8 // about what compilers spend on a row that is kept
 	b := sequenceBuilder{rows: make([]Row, 0, c.Len()/bytesPerRow)}
-	addr, row := uint64(0), Row{Line: 1, File: 1}
+	addr, row := uint64(0), Row{Line: 1, file: 1}
 	for c.Len() > 0 {
 		switch op := c.U8(); {
 		case int(op) >= firstSpecial || op == opCopy:
@@ -145,7 +145,7 @@ func (h *lineHeader) run() []Sequence {
 		case op == opAdvanceLine:
 			row.Line += uint32(c.SLEB())
 		case op == opSetFile:
-			row.File = uint32(c.ULEB())
+			row.file = uint32(c.ULEB())
 		case op == opConstAddPC:
 			addr += uint64(specials[255].addr)
 		case op == opFixedAdvancePC:
@@ -156,7 +156,7 @@ func (h *lineHeader) run() []Sequence {
 			switch c.U8() {
 			case opEndSequence:
 				b.end(addr)
-				addr, row = 0, Row{Line: 1, File: 1}
+				addr, row = 0, Row{Line: 1, file: 1}
 			case opSetAddress:
 				addr = readFixed(c, uint8(length-1))
 			case opSetDiscriminator:
@@ -169,13 +169,13 @@ func (h *lineHeader) run() []Sequence {
 			}
 		}
 	}
-	slices.SortStableFunc(b.sequences, func(a, b Sequence) int { return cmp.Compare(a.End, b.End) })
+	slices.SortStableFunc(b.sequences, func(a, b sequence) int { return cmp.Compare(a.End, b.End) })
 	return b.sequences
 }
 
 // A sequenceBuilder keeps only the rows that a lookup can tell apart.
 type sequenceBuilder struct {
-	sequences []Sequence
+	sequences []sequence
 	rows      []Row // of the open sequence; earlier ones lie before it in the same array
 	start     uint64
 }
@@ -186,9 +186,9 @@ func (b *sequenceBuilder) add(addr uint64, row Row) {
 		return
 	}
 	last := &b.rows[len(b.rows)-1]
-	if row.Offset = uint32(addr - b.start); row.Offset == last.Offset {
+	if row.offset = uint32(addr - b.start); row.offset == last.offset {
 		*last = row
-	} else if row.Line != last.Line || row.Discriminator != last.Discriminator || row.File != last.File {
+	} else if row.Line != last.Line || row.Discriminator != last.Discriminator || row.file != last.file {
 		b.rows = append(b.rows, row)
 	}
 }
@@ -199,6 +199,6 @@ func (b *sequenceBuilder) end(addr uint64) {
 		b.rows = b.rows[:0]
 		return
 	}
-	b.sequences = append(b.sequences, Sequence{Range{b.start, addr}, slices.Clip(b.rows)})
+	b.sequences = append(b.sequences, sequence{Range{b.start, addr}, slices.Clip(b.rows)})
 	b.rows = b.rows[len(b.rows):]
 }

@@ -6,12 +6,12 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
 	"profsmith/internal/oracle"
 	"profsmith/internal/program"
+	"profsmith/sampleprof"
 )
 
 var otherBinary = flag.String("binary", "", "compare or benchmark this binary too")
@@ -29,9 +29,15 @@ func open(t testing.TB, path string, options program.Options) *program.Program {
 // sourceListing has a line for each instruction: its address and its frames, innermost first.
 func sourceListing(p *program.Program) string {
 	var b strings.Builder
+	var inner *program.Scope
+	var place sampleprof.Location
+	var end uint64
 	for in := range p.Insts(0, math.MaxUint64) {
 		fmt.Fprintf(&b, "%x:", in.Addr)
-		for scope, at := p.Source(in.Addr); scope != nil; scope, at = scope.Parent, scope.Site {
+		if in.Addr >= end {
+			inner, place, end = p.SourceSpan(in.Addr)
+		}
+		for scope, at := inner, place; scope != nil; scope, at = scope.Parent, scope.Site {
 			fmt.Fprintf(&b, " %s:%d", scope.Name.Text, at.Offset)
 			if at.Discriminator != 0 {
 				fmt.Fprintf(&b, ".%d", at.Discriminator)
@@ -85,7 +91,7 @@ func TestSourcesMatchLLVM(t *testing.T) {
 	for name, command := range builds {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			compareSources(t, oracle.Build(t, command[0], slices.Clone(command[1:])...))
+			compareSources(t, oracle.Build(t, command[0], command[1:]...))
 		})
 	}
 	if *otherBinary != "" {

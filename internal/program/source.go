@@ -35,57 +35,67 @@ func (s *Scope) location(line, discriminator uint32) sampleprof.Location {
 // Source returns the innermost scope of addr and the place in it, as a line offset
 // and a raw discriminator. The scope is nil without debug information.
 func (p *Program) Source(addr uint64) (*Scope, sampleprof.Location) {
-	b := p.bodyAt(addr)
-	if b == nil {
-		return nil, sampleprof.Location{}
-	}
-	scope := b.scopes.at(addr)
+	scope, at, _ := p.SourceSpan(addr)
+	return scope, at
+}
+
+// SourceSpan is [Program.Source], and also returns an address above addr before
+// which the answer is the same. A walk through code need not ask again until there.
+func (p *Program) SourceSpan(addr uint64) (scope *Scope, at sampleprof.Location, end uint64) {
+	b, scope, end := p.locate(addr)
 	if scope == nil {
-		return nil, sampleprof.Location{}
+		return nil, at, end
 	}
-	// The inside of a nameless function is its caller's call.
 	if scope.Name.Text == "" {
-		return scope.Parent, scope.Site
+		return scope.Parent, scope.Site, end
 	}
-	row := b.lines.At(addr)
-	return scope, scope.location(row.Line, row.Discriminator)
+	row, rowEnd := b.subprogram.Unit().Lines().At(addr)
+	return scope, scope.location(row.Line, row.Discriminator), min(end, rowEnd)
+}
+
+// ScopeSpan is [Program.SourceSpan] without the place, so it reads no line table.
+func (p *Program) ScopeSpan(addr uint64) (scope *Scope, end uint64) {
+	_, scope, end = p.locate(addr)
+	if scope != nil && scope.Name.Text == "" {
+		return scope.Parent, end
+	}
+	return scope, end
 }
 
 // Position returns the file and line of addr, or "" and 0.
 func (p *Program) Position(addr uint64) (file string, line uint32) {
-	b := p.bodyAt(addr)
+	b, _ := p.functions().bodies.at(addr)
 	if b == nil {
 		return "", 0
 	}
-	row := b.lines.At(addr)
-	return b.lines.File(row).Path(), row.Line
+	lines := b.subprogram.Unit().Lines()
+	row, _ := lines.At(addr)
+	return lines.File(row).Path(), row.Line
 }
 
 // A body is the debug information of one subprogram, read when first hit.
 type body struct {
 	subprogram dwarf.Subprogram
 	once       sync.Once
-	*sources
+	scopes     *spanMap[*Scope]
 }
 
-type sources struct {
-	scopes spanMap[*Scope]
-	lines  *dwarf.LineTable
-}
-
-func (p *Program) bodyAt(addr uint64) *body {
-	b := p.functions().bodies.at(addr)
-	if b != nil {
-		b.once.Do(func() { b.sources = p.readSources(b.subprogram) })
+// locate returns the body and scope at addr, which stay the same until end.
+// A scope without a name stands for all inside it, and counts as its caller's call.
+func (p *Program) locate(addr uint64) (b *body, scope *Scope, end uint64) {
+	if b, end = p.functions().bodies.at(addr); b == nil {
+		return nil, nil, end
 	}
-	return b
+	b.once.Do(func() { b.scopes = p.readScopes(b.subprogram) })
+	scope, scopeEnd := b.scopes.at(addr)
+	return b, scope, min(end, scopeEnd)
 }
 
-func (p *Program) readSources(subprogram dwarf.Subprogram) *sources {
-	s := &sources{lines: subprogram.Unit().Lines()}
+func (p *Program) readScopes(subprogram dwarf.Subprogram) *spanMap[*Scope] {
+	scopes := new(spanMap[*Scope])
 	root := p.newScope(subprogram.Decl())
 	for _, r := range subprogram.Ranges() {
-		s.scopes.paint(r.Start, r.End, root)
+		scopes.paint(r.Start, r.End, root)
 	}
 	around := []*Scope{root}
 	for in := range subprogram.Inlines() {
@@ -97,10 +107,10 @@ func (p *Program) readSources(subprogram dwarf.Subprogram) *sources {
 		}
 		around = append(around[:in.Depth+1], scope)
 		for _, r := range in.Ranges {
-			s.scopes.paint(r.Start, r.End, scope)
+			scopes.paint(r.Start, r.End, scope)
 		}
 	}
-	return s
+	return scopes
 }
 
 func (p *Program) newScope(decl dwarf.Decl) *Scope {

@@ -1,6 +1,9 @@
 package program
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // A spanMap maps ranges of addresses to values.
 type spanMap[T any] struct {
@@ -17,12 +20,17 @@ func (m *spanMap[T]) grow(n int) {
 	m.starts, m.spans = slices.Grow(m.starts, n), slices.Grow(m.spans, n)
 }
 
-// at returns the value at addr, or the zero value.
-func (m *spanMap[T]) at(addr uint64) (value T) {
-	if i := lastAtOrBelow(m.starts, addr); i >= 0 && addr < m.spans[i].end {
-		return m.spans[i].value
+// at returns the value at addr, or the zero value, and an address above addr
+// before which the answer is the same.
+func (m *spanMap[T]) at(addr uint64) (value T, end uint64) {
+	i := lastAtOrBelow(m.starts, addr)
+	if end = math.MaxUint64; i+1 < len(m.starts) {
+		end = m.starts[i+1]
 	}
-	return value
+	if i >= 0 && addr < m.spans[i].end {
+		return m.spans[i].value, min(end, m.spans[i].end)
+	}
+	return value, end
 }
 
 // paint gives a range a value, splitting the span that its start lies in. Spans
