@@ -1,0 +1,201 @@
+package attribute
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"profsmith/internal/counts"
+	"profsmith/internal/parallel"
+	"profsmith/internal/probe"
+	"profsmith/internal/program"
+	"profsmith/internal/saturate"
+	"profsmith/sampleprof"
+)
+
+// Flat returns a profile for each function that b has counts for, whoever called it.
+func Flat(p *program.Program, b counts.Block, opts Options) []*sampleprof.Function {
+	pieces := cutIntoPieces(withZeroRanges(p, b.Ranges, opts.FillAll), b.Branches)
+	workers := make([]*flatWorker, parallel.Workers(opts.Workers))
+	parallel.For(len(pieces), len(workers), func(worker, i int) {
+		if workers[worker] == nil {
+			workers[worker] = newFlatWorker(p, opts)
+		}
+		if p.UsesProbes() {
+			workers[worker].countProbes(pieces[i])
+		} else {
+			workers[worker].countLines(pieces[i])
+		}
+	})
+
+	all := functionSet{}
+	for _, w := range workers {
+		if w != nil {
+			all.absorb(w.functions, p.UsesProbes())
+		}
+	}
+	functions := slices.SortedFunc(maps.Values(all), func(a, b *sampleprof.Function) int {
+		return cmp.Compare(a.Name.GUID, b.Name.GUID)
+	})
+	parallel.For(len(functions), opts.Workers, func(_, i int) {
+		raiseLinesToCalls(functions[i])
+		if opts.UpdateTotals {
+			recomputeTotals(functions[i])
+		} else {
+			addInlineeTotals(functions[i])
+		}
+	})
+	return functions
+}
+
+// withZeroRanges adds a range of count 0 over each function in which a range
+// begins, or over all functions. A compiler takes 0 as "never ran", and a
+// missing location as "unknown".
+func withZeroRanges(p *program.Program, ranges []counts.Span, all bool) []counts.Span {
+	var functions []*program.Function
+	if all {
+		functions = p.Functions()
+	} else {
+		found := newFunctionFinder(p)
+		for _, r := range ranges {
+			found.note(r.From)
+		}
+		functions = found.functions
+	}
+	var zeros counts.Block
+	for _, f := range functions {
+		for _, r := range f.Ranges {
+			zeros.Ranges = append(zeros.Ranges, counts.Span{From: r.Start, To: r.End - 1})
+		}
+	}
+	zeros.Ranges = counts.SortSpans(zeros.Ranges)
+	zeros.Add(&counts.Block{Ranges: ranges})
+	return zeros.Ranges
+}
+
+// cutIntoPieces divides ascending counts where no range spans the cut, which is
+// mostly between functions.
+func cutIntoPieces(ranges, branches []counts.Span) []counts.Block {
+	var pieces []counts.Block
+	for len(ranges) > 0 {
+		last, n, m := ranges[0].To, 1, 0
+		for ; n < len(ranges) && ranges[n].From <= last; n++ {
+			last = max(last, ranges[n].To)
+		}
+		for m < len(branches) && branches[m].From <= last {
+			m++
+		}
+		pieces = append(pieces, counts.Block{Ranges: ranges[:n], Branches: branches[:m]})
+		ranges, branches = ranges[n:], branches[m:]
+	}
+	return append(pieces, counts.Block{Branches: branches})
+}
+
+// A flatWorker counts pieces into functions of its own. Until Flat's last step,
+// a total leaves out the inlinees.
+type flatWorker struct {
+	namer
+	sweeper
+	probes    probeFinder
+	functions functionSet
+	// The profiles of the scopes met so far.
+	byScope      map[*program.Scope]*sampleprof.Function
+	byProbeScope map[*probe.Scope]*sampleprof.Function
+}
+
+func newFlatWorker(p *program.Program, opts Options) *flatWorker {
+	return &flatWorker{
+		namer:        newNamer(p, opts),
+		probes:       probeFinder{program: p},
+		functions:    functionSet{},
+		byScope:      map[*program.Scope]*sampleprof.Function{},
+		byProbeScope: map[*probe.Scope]*sampleprof.Function{},
+	}
+}
+
+func (w *flatWorker) countLines(piece counts.Block) {
+	var (
+		current *program.Scope
+		f       *sampleprof.Function
+	)
+	for _, stretch := range w.sweep(piece.Ranges) {
+		for inst := range w.program.Insts(stretch.From, stretch.To) {
+			scope, at := w.program.Source(inst.Addr)
+			if scope == nil {
+				continue
+			}
+			if scope != current {
+				current, f = scope, w.profileOf(scope)
+			}
+			w.raiseLine(f, at, stretch.Count)
+			add(&f.Total, saturate.Mul(stretch.Count, uint64(inst.Len)))
+		}
+	}
+	for _, b := range piece.Branches {
+		callee, ok := w.callee(b.To)
+		if !ok {
+			continue
+		}
+		add(&w.functions.get(callee).Head, b.Count)
+		if scope, at := w.program.Source(b.From); scope != nil {
+			w.profileOf(scope).AddCall(w.location(at), callee, b.Count)
+		}
+	}
+}
+
+func (w *flatWorker) profileOf(scope *program.Scope) *sampleprof.Function {
+	f := w.byScope[scope]
+	if f != nil {
+		return f
+	}
+	if scope.Parent == nil {
+		f = w.functions.get(scope.Name)
+	} else {
+		f = w.profileOf(scope.Parent).Inlinee(w.location(scope.Site), scope.Name)
+	}
+	w.byScope[scope] = f
+	return f
+}
+
+func (w *flatWorker) countProbes(piece counts.Block) {
+	for _, stretch := range w.sweep(piece.Ranges) {
+		for p := range w.probes.in(stretch.From, stretch.To) {
+			f := w.profileOfProbes(p.Scope)
+			addToLine(f, probeLocation(p), stretch.Count)
+			if p.Index == entryProbe {
+				add(&f.Head, stretch.Count)
+			}
+		}
+	}
+	for _, b := range piece.Branches {
+		callee, ok := w.callee(b.To)
+		if !ok {
+			continue
+		}
+		if p := w.probes.call(b.From); p != nil {
+			w.profileOfProbes(p.Scope).AddCall(sampleprof.Location{Offset: p.Index}, callee, b.Count)
+		}
+	}
+}
+
+func (w *flatWorker) profileOfProbes(scope *probe.Scope) *sampleprof.Function {
+	f := w.byProbeScope[scope]
+	if f != nil {
+		return f
+	}
+	if hasKnownCaller(scope) {
+		f = w.profileOfProbes(scope.Parent).Inlinee(sampleprof.Location{Offset: scope.Site}, scope.Name)
+	} else {
+		f = w.functions.get(scope.Name)
+	}
+	f.Checksum = scope.Checksum
+	w.byProbeScope[scope] = f
+	return f
+}
+
+func addInlineeTotals(f *sampleprof.Function) {
+	for _, in := range f.Inlinees {
+		addInlineeTotals(in.Function)
+		add(&f.Total, in.Function.Total)
+	}
+}
