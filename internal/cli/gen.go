@@ -1,9 +1,208 @@
 package cli
 
-import "errors"
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"sync/atomic"
+
+	"profsmith/internal/trace"
+	"profsmith/perf"
+	"profsmith/profgen"
+	"profsmith/sampleprof"
+)
 
 func genCommand() command {
-	return command{name: "gen", define: func(*flagSet) action {
-		return func(*console, []string) error { return errors.New("gen is not built yet") }
-	}}
+	return command{
+		name:    "gen",
+		summary: "make a sample profile from perf recordings and a binary",
+		usage:   "--binary FILE --perfdata FILE -o FILE [options]",
+		about: `Makes a sample profile, as llvm-profgen does. A recording with call stacks (perf record -g -b)
+gives a context-sensitive profile, and a binary with pseudo probes a probe-based one.`,
+		examples: []string{
+			"profsmith gen --binary app --perfdata perf.data -o app.afdo",
+			"profsmith gen --binary app --binary libapp.so --perfdata recordings/ --format=text -o app.txt",
+			"profsmith gen --binary app --perfdata perf.data --skip-symbolization --format=counts -o host1.counts",
+			"profsmith gen --binary app --unsymbolized-profile host1.counts,host2.counts -o app.afdo",
+		},
+		define: func(f *flagSet) action {
+			g := &gen{options: profgen.DefaultOptions()}
+			g.defineFlags(f)
+			return func(c *console, args []string) error {
+				g.console = c
+				if err := g.checkFlags(f, args); err != nil {
+					return err
+				}
+				return g.run()
+			}
+		},
+	}
+}
+
+// gen is one run of the gen command.
+type gen struct {
+	*console
+	genFlags
+	options  profgen.Options
+	binaries []*profgen.Binary
+}
+
+func (g *gen) run() error {
+	if g.listing.only || g.listing.also {
+		if err := g.writeListing(); err != nil || g.listing.only {
+			return err
+		}
+	}
+	for _, path := range g.binaryPaths {
+		b, err := profgen.Open(path, g.binaryOptions)
+		if err != nil {
+			return err
+		}
+		defer b.Close()
+		g.binaries = append(g.binaries, b)
+	}
+	if g.skipSymbolization {
+		return g.runCounting()
+	}
+	profile, err := g.makeProfile()
+	if err != nil {
+		return err
+	}
+	if err := g.writeProfile(profile); err != nil {
+		return err
+	}
+	g.reportDensity(profile)
+	kind := "function"
+	if profile.ContextSensitive {
+		kind = "context"
+	}
+	g.notef("wrote %s: %s", g.output.path, plural(uint64(len(profile.Functions)), kind))
+	return nil
+}
+
+func (g *gen) makeProfile() (profile *sampleprof.Profile, err error) {
+	switch {
+	case g.sampleProfile != "":
+		if profile, err = sampleprof.ReadFile(g.sampleProfile); err != nil {
+			return nil, err
+		}
+		profile.FlowSensitive = profile.FlowSensitive || g.profileIsFS
+		return profgen.Refine(g.binaries[0], profile, g.options)
+	case len(g.unsymbolized) > 0:
+		counts, err := g.readCounts()
+		if err != nil {
+			return nil, err
+		}
+		profile, report, err := profgen.Symbolize(g.binaries, counts, g.options)
+		g.printReport(report)
+		return profile, err
+	}
+	return readRecordings(g, profgen.Generate)
+}
+
+// runCounting is the work of --skip-symbolization.
+func (g *gen) runCounting() (err error) {
+	var counts *profgen.Counts
+	if len(g.unsymbolized) > 0 {
+		counts, err = g.readCounts()
+	} else {
+		counts, err = readRecordings(g, profgen.Count)
+	}
+	if err != nil {
+		return err
+	}
+	return g.writeOutput(g.output.path, func(w io.Writer) error {
+		if g.output.format == countsFormat {
+			return counts.Write(w)
+		}
+		return counts.WriteUnsymbolized(w, g.binaries[0], g.base(), g.options)
+	})
+}
+
+// A recordingReader is profgen.Generate or profgen.Count.
+type recordingReader[T any] func(context.Context, []*profgen.Binary, []profgen.Recording, profgen.Options) (*T, profgen.Report, error)
+
+// readRecordings runs read on the recordings, and tells the user how that goes.
+func readRecordings[T any](g *gen, read recordingReader[T]) (*T, error) {
+	inputs, err := trace.Expand(g.recordings, g.stdin)
+	if err != nil {
+		return nil, err
+	}
+	recordings := make([]profgen.Recording, len(inputs))
+	for i, in := range inputs {
+		recordings[i] = profgen.Recording(in)
+	}
+	opts := g.options
+	if g.showMappings {
+		opts.OnMapping = func(m *perf.Mapping) {
+			fmt.Fprintf(g.stdout, "Mmap: Binary %s loaded at %#x: \n", m.Path, m.Start)
+		}
+	}
+	var done, total atomic.Int64
+	opts.Progress = func(d, t int64) {
+		done.Store(d)
+		total.Store(t)
+	}
+	stop := g.showProgress(func() string { return describeProgress(done.Load(), total.Load()) })
+	result, report, err := read(context.Background(), g.binaries, recordings, opts)
+	stop()
+	g.printReport(report)
+	return result, err
+}
+
+func describeProgress(done, total int64) string {
+	switch {
+	case total == 0:
+		return fmt.Sprintf("reading samples: %d MiB", done>>20)
+	case done < total:
+		return fmt.Sprintf("reading samples: %d of %d MiB", done>>20, total>>20)
+	}
+	return "making the profile"
+}
+
+func (g *gen) printReport(r profgen.Report) {
+	if r.Samples > 0 {
+		g.notef("read %s%s", plural(r.Samples, "sample"), describeDrops(r.Dropped))
+	}
+	for _, b := range r.Binaries {
+		if b.Used > 0 || len(b.Dropped) > 0 {
+			g.notef("used %d for %s%s", b.Used, b.Path, describeDrops(b.Dropped))
+		}
+		if g.showAnomalies {
+			for _, anomaly := range b.Anomalies {
+				g.warnf("%s: %s", b.Path, anomaly)
+			}
+		}
+	}
+	for _, warning := range r.Warnings {
+		g.warnf("%s", warning)
+	}
+}
+
+func describeDrops(drops []profgen.Drop) string {
+	var text strings.Builder
+	for _, d := range drops {
+		fmt.Fprintf(&text, "\n  dropped %d %s", d.Samples, d.Reason)
+	}
+	return text.String()
+}
+
+func (g *gen) reportDensity(p *sampleprof.Profile) {
+	density := profgen.Density(p, g.density.cutoff)
+	if density > 0 && density < g.density.threshold {
+		g.warnf("the profile's density is %.1f, below %g; %.1f times the samples would optimize better, so record for longer or at a higher rate",
+			density, g.density.threshold, g.density.threshold/density)
+	}
+	if g.density.show {
+		fmt.Fprintf(g.stdout, "Functions with density >= %.1f account for %.2f%% total sample counts.\n",
+			density, 100*float64(g.density.cutoff)/sampleprof.CutoffScale)
+	}
+}
+
+func plural(n uint64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
 }

@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+
+	"profsmith/sampleprof"
+)
+
+// summaryFlags declares LLVM's --profile-summary-* flags.
+func (f *flagSet) summaryFlags(o *sampleprof.SummaryOptions) {
+	o.HotCutoff, o.ColdCutoff = sampleprof.DefaultHotCutoff, sampleprof.DefaultColdCutoff
+	f.cutoff(&o.HotCutoff, "profile-summary-cutoff-hot", "the hot lines are those that hold `N` millionths of all counts", sampleprof.MaxCutoff)
+	f.cutoff(&o.ColdCutoff, "profile-summary-cutoff-cold", "the cold lines are those beyond `N` millionths of all counts", sampleprof.MaxCutoff)
+	f.optionalCount(&o.HotCount, "profile-summary-hot-count", "a count of `N` or more is hot, whatever the cutoff")
+	f.optionalCount(&o.ColdCount, "profile-summary-cold-count", "a count of `N` or less is cold, whatever the cutoff")
+	f.BoolFunc("profile-summary-contextless", "take a function's contexts together in the summary", func(text string) error {
+		merge, err := strconv.ParseBool(text)
+		o.KeepContexts = !merge
+		return err
+	})
+	f.Lookup("profile-summary-contextless").DefValue = "true"
+}
+
+// cutoff declares a flag for a share in millionths, with *share as its default.
+func (f *flagSet) cutoff(share *uint32, name, usage string, limit uint64) {
+	f.Func(name, usage, func(text string) error {
+		n, err := strconv.ParseUint(text, 0, 32)
+		if err != nil || n > limit {
+			return fmt.Errorf("give a number from 0 to %d", limit)
+		}
+		*share = max(uint32(n), 1) // The library takes 0 as "not given".
+		return nil
+	})
+	f.Lookup(name).DefValue = fmt.Sprint(*share)
+}
+
+func (f *flagSet) optionalCount(count **uint64, name, usage string) {
+	f.Func(name, usage, func(text string) error {
+		n, err := strconv.ParseUint(text, 0, 64)
+		if err != nil {
+			return errors.New("give a count")
+		}
+		*count = &n
+		return nil
+	})
+}

@@ -1,0 +1,98 @@
+package profgen
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"profsmith/internal/preinline"
+	"profsmith/internal/program"
+	"profsmith/sampleprof"
+)
+
+// Refine gives an existing profile of b the last steps of [Generate]: the
+// pre-inliner, the merging and trimming of what is cold, and nesting.
+// It consumes profile.
+func Refine(b *Binary, profile *sampleprof.Profile, opts Options) (*sampleprof.Profile, error) {
+	if profile.ContextSensitive {
+		root := sampleprof.NewContextTree(profile.Functions)
+		finished := preinline.Finish(root, b.program, b.functionsIn(root), opts.preinline())
+		profile.Functions, profile.ContextSensitive = finished.Functions, finished.ContextSensitive
+		profile.PreInlined = profile.PreInlined || finished.PreInlined
+	} else {
+		trimCold(profile, opts)
+	}
+	return profile, b.complete(profile, opts)
+}
+
+// functionsIn returns the functions of b that some context below root names.
+func (b *Binary) functionsIn(root *sampleprof.Context) []*program.Function {
+	named := map[sampleprof.GUID]bool{}
+	for c := range root.All() {
+		named[c.Name.GUID] = true
+	}
+	return slices.DeleteFunc(slices.Clone(b.program.Functions()), func(f *program.Function) bool {
+		return !named[sampleprof.NewName(f.Name).GUID]
+	})
+}
+
+// trimCold is --trim-cold-profile for a profile without contexts.
+func trimCold(profile *sampleprof.Profile, opts Options) {
+	if opts.TrimCold {
+		cold := profile.Summary().ColdThreshold(opts.Summary)
+		profile.Functions = slices.DeleteFunc(profile.Functions, func(f *sampleprof.Function) bool { return f.Total < cold })
+	}
+}
+
+// complete takes the steps that end every profile, and fails if it is empty.
+func (b *Binary) complete(profile *sampleprof.Profile, opts Options) error {
+	profile.Functions = slices.DeleteFunc(profile.Functions, isAmbiguous)
+	for _, f := range profile.Functions {
+		completeFunction(f, opts)
+	}
+	profile.PreInlined = profile.PreInlined || opts.MarkPreInlined
+	if opts.ListSymbols {
+		profile.Symbols = append(profile.Symbols, b.functionNames()...)
+	}
+	if err := b.program.Err(); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(profile.Functions, func(f *sampleprof.Function) bool { return f.Total > 0 || len(f.Calls) > 0 }) {
+		return nil
+	}
+	remedy := "build the code that runs with -g, and record for longer"
+	switch {
+	case opts.TrimCold:
+		remedy = "leave out --trim-cold-profile, or lower its threshold"
+	case b.program.UsesProbes():
+		remedy = "build the code that runs with -fpseudo-probe-for-profiling, and record for longer"
+	}
+	return emptyProfileError{fmt.Errorf("the profile of %s is empty, as no function is left with a count; %s", b.path, remedy)}
+}
+
+func completeFunction(f *sampleprof.Function, opts Options) {
+	if opts.MarkPreInlined {
+		f.Attributes |= sampleprof.ShouldBeInlined
+	}
+	f.Inlinees = slices.DeleteFunc(f.Inlinees, func(in sampleprof.Inlinee) bool { return isAmbiguous(in.Function) })
+	for _, in := range f.Inlinees {
+		completeFunction(in.Function, opts)
+	}
+}
+
+// isAmbiguous reports whether f has one of the names that a compiler gives to
+// different initializers in every source file.
+func isAmbiguous(f *sampleprof.Function) bool {
+	return strings.HasPrefix(f.Name.Text, "__cxx_global_var_init") || strings.HasPrefix(f.Name.Text, "__tls_init")
+}
+
+// functionNames names the functions that have code of their own.
+func (b *Binary) functionNames() []string {
+	var names []string
+	for _, f := range b.program.Functions() {
+		if slices.ContainsFunc(f.Ranges, func(r *program.Range) bool { return b.program.RangeAt(r.Start) == r }) {
+			names = append(names, f.Name)
+		}
+	}
+	return names
+}

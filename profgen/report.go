@@ -1,0 +1,105 @@
+package profgen
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"profsmith/internal/advice"
+	"profsmith/internal/trace"
+	"profsmith/internal/unwind"
+)
+
+// A Report says what became of the samples, which count with their weights.
+type Report struct {
+	// Samples is the number read. Dropped has those that concern none of the binaries.
+	Samples  uint64
+	Dropped  []Drop
+	Binaries []BinaryReport
+	// Warnings are sentences for the user about what makes the profile worse.
+	Warnings []string
+}
+
+// A BinaryReport says what became of the samples in one binary.
+type BinaryReport struct {
+	Path    string
+	Used    uint64
+	Dropped []Drop
+	// Anomalies has a sentence for each address that the binary's code cannot explain.
+	Anomalies []string
+}
+
+// A Drop is a number of samples that were left out for one reason.
+type Drop struct {
+	Samples uint64
+	Reason  string // goes on from the number, as in "of other processes"
+}
+
+func newReport(read trace.Stats) Report {
+	r := Report{
+		Samples: read.Samples,
+		Dropped: nonzero(
+			Drop{read.Dropped.OtherCode, "in other code"},
+			Drop{read.Dropped.OtherProcess, "of other processes"},
+			Drop{read.Dropped.OtherEvent, "of other events"},
+			Drop{read.Dropped.NoBranches, "without branch records"},
+		),
+		Warnings: read.Warnings,
+	}
+	if read.Lost > 0 {
+		r.warn(fmt.Errorf("perf lost %d records; record with a larger buffer (-m) or a lower rate", read.Lost))
+	}
+	return r
+}
+
+func (r *Report) addBinary(path string, stats unwind.Stats) {
+	b := BinaryReport{Path: path, Used: stats.Used, Anomalies: describeAnomalies(stats)}
+	plain := Drop{stats.Plain, "without branch records"}
+	if stats.Used == 0 {
+		b.Used, plain = stats.Plain, Drop{}
+	}
+	b.Dropped = nonzero(
+		Drop{stats.InPrologue, "in a prologue or epilogue, where the call stack is incomplete"},
+		Drop{stats.External, "outside its functions"},
+		plain,
+	)
+	r.Binaries = append(r.Binaries, b)
+
+	if b.Used > 0 && b.Used < advice.EnoughSamples {
+		r.warn(advice.FewSamples(path, b.Used))
+	}
+	if stats.Skidded > 0 {
+		r.warn(fmt.Errorf("%s: %d samples count without their callers, as the call stack disagrees with the newest branch; "+
+			"a precise event (such as br_inst_retired.near_taken:uppp) avoids that", path, stats.Skidded))
+	}
+	if stats.BogusRanges > 0 {
+		r.warn(fmt.Errorf("%s: %d of %d ranges were left out, as the code cannot run from their start to their end; "+
+			"--show-detailed-warning lists them", path, stats.BogusRanges, stats.Ranges))
+	}
+}
+
+func (r *Report) warn(problem error) { r.Warnings = append(r.Warnings, problem.Error()) }
+
+func nonzero(drops ...Drop) []Drop {
+	return slices.DeleteFunc(drops, func(d Drop) bool { return d.Samples == 0 })
+}
+
+func describeAnomalies(stats unwind.Stats) []string {
+	var sentences []string
+	for _, a := range slices.SortedFunc(maps.Keys(stats.Anomalies), func(a, b unwind.Anomaly) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To))
+	}) {
+		var sentence string
+		switch a.Kind {
+		case unwind.BogusRange:
+			sentence = fmt.Sprintf("the range %#x-%#x runs backwards or over a call, return or jump", a.From, a.To)
+		case unwind.MisfitBranch:
+			sentence = fmt.Sprintf("no instruction at %#x branches to %#x", a.From, a.To)
+		case unwind.BadReturnAddress:
+			sentence = fmt.Sprintf("call stacks are cut at the return address %#x, which follows no call", a.From)
+		}
+		sentences = append(sentences, sentence)
+	}
+	return sentences
+}
