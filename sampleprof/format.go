@@ -14,6 +14,7 @@ const (
 	Text
 	Binary  // LLVM's plain binary format
 	Compact // the compact binary format of LLVM 16 and older
+	GCC     // the gcov format of gcc -fauto-profile
 )
 
 // String returns the name that LLVM's tools have for the format.
@@ -27,6 +28,8 @@ func (f Format) String() string {
 		return "binary"
 	case Compact:
 		return "compbinary"
+	case GCC:
+		return "gcc"
 	}
 	return "format " + strconv.Itoa(int(f))
 }

@@ -17,6 +17,10 @@ type Location struct {
 // Compare orders locations by offset, then discriminator.
 func (l Location) Compare(other Location) int { return cmp.Compare(l.key(), other.key()) }
 
+// SourceLine returns the line at l in a function that starts at line start.
+// Offsets wrap at 16 bits, so a line above the start has a high one.
+func (l Location) SourceLine(start uint32) int { return int(start) + int(int16(l.Offset)) }
+
 func (l Location) key() uint64 { return uint64(l.Offset)<<32 | uint64(l.Discriminator) }
 
 // A Frame is one caller of a context: a function and the call site within it.

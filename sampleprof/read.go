@@ -55,6 +55,8 @@ func (d *Decoder) Decode(data []byte) (*Profile, error) {
 		return d.decodeText(data)
 	case ExtBinary:
 		return d.decodeExtBinary(data)
+	case GCC:
+		return d.decodeGCOV(data)
 	default:
 		return d.decodeBinary(data, format)
 	}
@@ -74,6 +76,9 @@ func Detect(data []byte) (Format, bool) {
 		if bytes.HasPrefix(data, known.magic) || len(data) > 1 && bytes.HasPrefix(known.magic, data) {
 			return known.format, true
 		}
+	}
+	if _, ok := GCCRelease(data); ok {
+		return GCC, true
 	}
 	return Text, looksLikeText(data)
 }

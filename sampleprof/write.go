@@ -1,6 +1,7 @@
 package sampleprof
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -26,6 +27,8 @@ type WriteOptions struct {
 	VTables bool
 	// KeepContexts is [SummaryOptions.KeepContexts] for the summary that is stored.
 	KeepContexts bool
+	// GCCRelease is the release that will read the [GCC] format. The default is [OldestGCC].
+	GCCRelease int
 	// Workers limits the number of threads. The default is one for each core.
 	Workers int
 }
@@ -43,6 +46,8 @@ func (p *Profile) Write(w io.Writer, opts WriteOptions) error {
 		return p.writeBinary(w, opts)
 	case ExtBinary:
 		return p.writeExtBinary(w, opts)
+	case GCC:
+		return p.writeGCOV(w, cmp.Or(opts.GCCRelease, OldestGCC))
 	}
 	return fmt.Errorf("the %s format cannot be written; choose extbinary", opts.Format)
 }
