@@ -5,6 +5,7 @@ import (
 	"cmp"
 
 	"profsmith/internal/profraw"
+	"profsmith/internal/saturate"
 	"profsmith/internal/wire"
 )
 
@@ -62,7 +63,7 @@ func readIndexed(data []byte) (*Profile, error) {
 		}
 	}
 	buckets, names := table.U64(), table.U64()
-	table.Skip(mulAdd(buckets, 8, 0))
+	table.Skip(saturate.Mul(buckets, 8))
 	if err = cmp.Or(c.Err(), table.Err()); err != nil {
 		return nil, err
 	}
@@ -85,8 +86,8 @@ func readIndexed(data []byte) (*Profile, error) {
 
 func skipSummary(c *wire.Cursor) {
 	fields, cutoffs := c.U64(), c.U64()
-	c.Skip(mulAdd(fields, 8, 0))
-	c.Skip(mulAdd(cutoffs, 24, 0))
+	c.Skip(saturate.Mul(fields, 8))
+	c.Skip(saturate.Mul(cutoffs, 24))
 }
 
 // readTable reads the chains of the hash table, which lie end to end.

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"profsmith/internal/profraw"
+	"profsmith/internal/saturate"
 )
 
 // A layout is what all raw profiles of one binary share: which function each
@@ -56,7 +57,7 @@ func newLayout(raw *profraw.Profile, correlator Correlator) (*layout, error) {
 	if err = l.findUnowned(raw); err != nil {
 		return nil, err
 	}
-	if len(l.unowned) > 0 && correlator != nil && (raw.Len() == 0 || l.hitUnowned(raw)) {
+	if len(l.unowned) > 0 && correlator != nil {
 		err = l.correlate(raw, correlator)
 	} else if len(l.unowned) > 0 && raw.Len() == 0 {
 		err = ErrNeedsBinary
@@ -116,7 +117,7 @@ func (l *layout) findUnowned(raw *profraw.Profile) error {
 	for i := range l.slots {
 		s := &l.slots[i]
 		if uint64(s.Counters) <= l.timestampCounters(raw) || mulAdd(uint64(s.Counters), raw.CounterSize, s.CounterOffset) > size ||
-			s.BitmapBytes > 0 && mulAdd(uint64(s.BitmapBytes), 1, s.BitmapOffset) > uint64(raw.Bitmap.Len()) {
+			s.BitmapBytes > 0 && saturate.Add(s.BitmapOffset, uint64(s.BitmapBytes)) > uint64(raw.Bitmap.Len()) {
 			return fmt.Errorf("the counters of %s lie outside their section; the file is damaged", s.Name)
 		}
 		order[i] = int32(i)

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"profsmith/internal/profraw"
+	"profsmith/internal/saturate"
 )
 
 // A Profile is the counts of one or more runs.
@@ -184,7 +185,7 @@ func (f *Function) IsPseudo() bool { return f.Counts[0] > MaxCount }
 func (f *Function) Sum() uint64 {
 	var sum uint64
 	for _, count := range f.Counts {
-		sum = mulAdd(count, 1, sum)
+		sum = saturate.Add(sum, count)
 	}
 	return sum
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"profsmith/internal/histogram"
+	"profsmith/internal/saturate"
 )
 
 // A Summary describes the distribution of counts.
@@ -35,7 +36,7 @@ func Summarize(functions []*Function, shares []uint32) Summary {
 		}
 		s.Functions++
 		s.Blocks += uint64(len(f.Counts))
-		s.Total = mulAdd(f.Sum(), 1, s.Total)
+		s.Total = saturate.Add(s.Total, f.Sum())
 		s.MaxFirst = max(s.MaxFirst, f.Counts[0])
 		counts.Add(f.Counts[0])
 		for _, count := range f.Counts[1:] {

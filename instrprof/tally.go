@@ -3,6 +3,8 @@ package instrprof
 import (
 	"encoding/binary"
 	"slices"
+
+	"profsmith/internal/saturate"
 )
 
 // A tally is the sum of runs of one layout, as flat arrays in the order of its slots.
@@ -57,7 +59,7 @@ func (t *tally) addCounts(r *run, weight uint64) {
 
 func addCounters(sums []uint64, counters []byte, weight uint64) {
 	for i := range sums {
-		sums[i] = mulAdd(binary.LittleEndian.Uint64(counters[8*i:8*i+8]), weight, sums[i])
+		sums[i] = min(mulAdd(binary.LittleEndian.Uint64(counters[8*i:8*i+8]), weight, sums[i]), MaxCount)
 	}
 }
 
@@ -65,14 +67,8 @@ func addCounters(sums []uint64, counters []byte, weight uint64) {
 func addCoverage(sums []uint64, counters []byte, weight uint64) {
 	for i, counter := range counters {
 		if counter == 0 {
-			sums[i] = mulAdd(1, weight, sums[i])
+			sums[i] = min(saturate.Add(sums[i], weight), MaxCount)
 		}
-	}
-}
-
-func unite(bitmap, other []byte) {
-	for i := range bitmap {
-		bitmap[i] |= other[i]
 	}
 }
 
@@ -83,18 +79,6 @@ func (t *tally) absorb(other *tally) {
 	addSites(t.sites, other.sites)
 	t.runs += other.runs
 	t.firstInput = min(t.firstInput, other.firstInput)
-}
-
-func addCounts(sums, counts []uint64) {
-	for i, count := range counts {
-		sums[i] = mulAdd(count, 1, sums[i])
-	}
-}
-
-func addSites(sums, sites []Site) {
-	for i, site := range sites {
-		sums[i] = sums[i].plus(site, 1)
-	}
 }
 
 // appendFunctions appends a function for each slot. They take over the tally's memory.

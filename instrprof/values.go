@@ -5,15 +5,16 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"profsmith/internal/histogram"
 	"profsmith/internal/profraw"
+	"profsmith/internal/saturate"
 	"profsmith/internal/wire"
 )
 
 // maxSiteValues is the most values that the binary encodings hold for a site.
 const maxSiteValues = 255
 
-func mulAdd(count, weight, sum uint64) uint64 { return histogram.MulAdd(count, weight, sum) }
+// mulAdd returns count*weight + sum, which saturates.
+func mulAdd(count, weight, sum uint64) uint64 { return saturate.Add(saturate.Mul(count, weight), sum) }
 
 // readValues consumes one function's value data, which raw and indexed files
 // encode alike. For each kind that has sites it calls visit, with the number of
@@ -108,7 +109,7 @@ func (s Site) plus(other Site, weight uint64) Site {
 			s[i].Count = mulAdd(v.Count, weight, s[i].Count)
 			i++
 		} else {
-			s = append(s, Value{v.Target, mulAdd(v.Count, weight, 0)})
+			s = append(s, Value{v.Target, saturate.Mul(v.Count, weight)})
 		}
 	}
 	if len(s) > known {

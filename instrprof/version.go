@@ -29,6 +29,15 @@ func (o Origin) indexedVersion() int {
 	return 0
 }
 
+// compareAge orders origins by the version that their compilers read. Those
+// that do not tell come last, and of them text, which tells least.
+func (o Origin) compareAge(other Origin) int {
+	return cmp.Or(
+		cmp.Compare(cmp.Or(o.indexedVersion(), newestVersion+1), cmp.Or(other.indexedVersion(), newestVersion+1)),
+		cmp.Compare(other.Encoding, o.Encoding),
+		cmp.Compare(other.Version, o.Version))
+}
+
 // pinnedVersion returns the only version under which the profile keeps its
 // meaning, or 0 if there are several.
 func (p *Profile) pinnedVersion() int { return p.Origin.pinnedVersion(p.Kind, p.hasBitmaps()) }

@@ -3,9 +3,10 @@
 package histogram
 
 import (
-	"math"
 	"math/bits"
 	"slices"
+
+	"profsmith/internal/saturate"
 )
 
 // Scale is the share that stands for the whole total.
@@ -47,7 +48,7 @@ func (h *Histogram) Cutoffs(total uint64, shares []uint32, found func(share uint
 	}
 	reportReached()
 	for count, frequency := range h.descending {
-		sum, minCount, n = MulAdd(count, frequency, sum), count, n+frequency
+		sum, minCount, n = saturate.Add(sum, saturate.Mul(count, frequency)), count, n+frequency
 		reportReached()
 	}
 }
@@ -70,16 +71,6 @@ func (h *Histogram) descending(yield func(count, frequency uint64) bool) {
 			return
 		}
 	}
-}
-
-// MulAdd returns count*weight + sum, or the largest uint64 if that overflows.
-func MulAdd(count, weight, sum uint64) uint64 {
-	high, low := bits.Mul64(count, weight)
-	sum, carry := bits.Add64(sum, low, 0)
-	if high|carry != 0 {
-		return math.MaxUint64
-	}
-	return sum
 }
 
 func shareOf(total uint64, share uint32) uint64 {

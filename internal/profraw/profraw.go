@@ -8,7 +8,7 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"profsmith/internal/histogram"
+	"profsmith/internal/saturate"
 	"profsmith/internal/wire"
 )
 
@@ -116,7 +116,7 @@ func (p *Profile) readHeader(c *wire.Cursor) header {
 
 func (p *Profile) readSections(c *wire.Cursor, h *header) {
 	section := func(items, itemSize, padding uint64) wire.Cursor {
-		s := c.Sub(histogram.MulAdd(items, itemSize, 0))
+		s := c.Sub(saturate.Mul(items, itemSize))
 		c.Skip(padding)
 		return s
 	}

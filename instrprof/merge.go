@@ -1,0 +1,162 @@
+package instrprof
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+
+	"profsmith/internal/parallel"
+	"profsmith/internal/profraw"
+)
+
+// An Input is one file of a merge.
+type Input struct {
+	Name   string
+	Weight uint64 // multiplies the counts; 0 means 1
+	// Open, if set, is called in place of opening the file Name.
+	Open func() (io.ReadCloser, error)
+}
+
+// MergeOptions adjust a merge. The zero value is llvm-profdata's defaults.
+type MergeOptions struct {
+	Workers    int        // 0 means one for each core
+	Correlator Correlator // for raw profiles that hold only counters
+	// Tolerant skips, whole, each input that cannot be read. It also lets one
+	// name and hash have different numbers of counters, keeping the most counted.
+	Tolerant bool
+	// Rename maps old names to new ones, which Keep then sees.
+	Rename map[string]string
+	// Keep, if set, selects the functions of the result.
+	Keep func(name string) bool
+	// MaxTraces and MaxTraceLength bound the temporal traces. At 0 they are
+	// 100 and 10,000; below 0 no trace is kept.
+	MaxTraces, MaxTraceLength int
+}
+
+// A MergeResult is the sum of the inputs, with what a user should know about it.
+type MergeResult struct {
+	*Profile
+	// Skipped says why each input that was left out was, by name. Empty files always are.
+	Skipped  []error
+	Warnings []string
+	// Distinct is the number of names before Keep, which rejected Filtered of them.
+	Distinct, Filtered int
+}
+
+// Merge adds up profiles in any encodings. The result depends neither on the
+// order of the inputs nor on the number of workers, and memory follows the
+// number of distinct functions, not of inputs.
+//
+// Inputs whose counters mean different things, such as front-end and IR
+// profiles, are an error even for a tolerant merge. If every input is skipped,
+// the profile is empty.
+func Merge(inputs []Input, opts MergeOptions) (*MergeResult, error) {
+	inputs = slices.SortedStableFunc(slices.Values(inputs), func(a, b Input) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Weight, b.Weight))
+	})
+	m := merger{total: newTotal(inputs, opts)}
+	m.layouts = layoutCache{correlator: opts.Correlator, spill: func(t *tally) {
+		m.total.addFunctions(t.appendFunctions(nil), t.layout.vtables, t.firstInput)
+	}}
+	failures := make([]error, len(inputs))
+	buffers := make([]mergeBuffers, parallel.Workers(opts.Workers))
+	err := parallel.Try(len(inputs), opts.Workers, func(worker, i int) error {
+		err := m.add(inputs[i], i, &buffers[worker])
+		if err == nil {
+			return nil
+		}
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Path == inputs[i].Name {
+			err = fmt.Errorf("cannot read it: %w", pathErr.Err)
+		}
+		if failures[i] = fmt.Errorf("%s: %w", inputs[i].Name, err); opts.Tolerant || errors.Is(err, ErrEmpty) {
+			return nil
+		}
+		return failures[i]
+	})
+	if err != nil {
+		return nil, err
+	}
+	m.layouts.evict(func(*cacheEntry) bool { return true })
+	result, err := m.total.finish()
+	if err != nil {
+		return nil, err
+	}
+	result.Skipped = slices.DeleteFunc(failures, func(err error) bool { return err == nil })
+	return result, nil
+}
+
+// A merger sums raw profiles in the tallies of their layouts, and all else in the total.
+type merger struct {
+	layouts layoutCache
+	total   *total
+}
+
+// mergeBuffers is the memory that one worker reuses from input to input.
+type mergeBuffers struct {
+	file bytes.Buffer
+	runs []run
+}
+
+// add adds all of an input, or returns an error and adds none of it.
+func (m *merger) add(input Input, index int, buffers *mergeBuffers) error {
+	if err := input.readInto(&buffers.file); err != nil {
+		return err
+	}
+	data, weight := buffers.file.Bytes(), max(input.Weight, 1)
+	if _, raw := profraw.Detect(data); raw {
+		return m.addRaw(data, weight, index, buffers)
+	}
+	p, err := readMerged(data)
+	if err != nil {
+		return err
+	}
+	for i := range p.Functions {
+		p.Functions[i].scale(weight)
+	}
+	if len(p.Functions) > 0 || p.Kind != 0 {
+		m.total.addHeader(p, p.hasBitmaps(), index)
+		m.total.addFunctions(p.Functions, p.VTables, index)
+	}
+	return nil
+}
+
+func (m *merger) addRaw(data []byte, weight uint64, index int, buffers *mergeBuffers) error {
+	defer m.layouts.trim()
+	runs, err := readRuns(data, &m.layouts, buffers.runs)
+	if err != nil {
+		return err
+	}
+	buffers.runs = runs
+	hasBitmaps := false
+	for i := range runs {
+		m.layouts.add(&runs[i], weight, index)
+		hasBitmaps = hasBitmaps || runs[i].layout.bitmapBytes > 0
+	}
+	m.total.addHeader(describeRuns(runs, weight), hasBitmaps, index)
+	return nil
+}
+
+func (in Input) readInto(buffer *bytes.Buffer) error {
+	open := in.Open
+	if open == nil {
+		open = func() (io.ReadCloser, error) { return os.Open(in.Name) }
+	}
+	r, err := open()
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	buffer.Reset()
+	if file, ok := r.(fs.File); ok {
+		if info, err := file.Stat(); err == nil && int(info.Size())+bytes.MinRead > buffer.Cap() {
+			buffer.Grow(int(info.Size() + info.Size()/16 + bytes.MinRead)) // The next run may have more values.
+		}
+	}
+	_, err = buffer.ReadFrom(r)
+	return err
+}
