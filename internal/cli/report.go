@@ -1,9 +1,159 @@
 package cli
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"profsmith/instrprof"
+	"profsmith/internal/program"
+	"profsmith/internal/report"
+	"profsmith/sampleprof"
+)
 
 func reportCommand() command {
-	return command{name: "report", define: func(*flagSet) action {
-		return func(*console, []string) error { return errors.New("report is not built yet") }
-	}}
+	return command{
+		name:    "report",
+		summary: "write a profile as an HTML page",
+		usage:   "[options] PROFILE",
+		about: "Writes one self-contained page for a sample or instrumented profile: its hot\n" +
+			"functions, a flame graph, and each function's counts beside its source.",
+		examples: []string{
+			"profsmith report app.afdo --binary app -o report.html",
+			"profsmith report new.profdata --base old.profdata -o changes.html",
+		},
+		define: defineReport,
+	}
+}
+
+type reportJob struct {
+	output, binary, base string
+	moves                []sourceMove
+	options              report.Options
+}
+
+// A sourceMove says that the sources which were under one folder are now under another.
+type sourceMove struct{ from, to string }
+
+func defineReport(f *flagSet) action {
+	j := new(reportJob)
+	f.section("Options", func() {
+		f.StringVar(&j.output, "output", "report.html", "write to `FILE`; \"-\" is standard output")
+		f.alias("output", "o")
+		f.StringVar(&j.binary, "binary", "", "show the sources of the profiled program `FILE`, and take MD5 names from it")
+		f.StringVar(&j.base, "base", "", "show what changed since the profile `FILE`")
+		f.Func("path-equivalence", "look for sources in another folder, given as `OLD,NEW`", func(value string) error {
+			from, to, _ := strings.Cut(value, ",")
+			if from == "" || to == "" {
+				return errors.New("give two folders with a comma between")
+			}
+			j.moves = append(j.moves, sourceMove{from, to})
+			return nil
+		})
+		f.jobs(&j.options.Workers)
+	})
+	return j.run
+}
+
+func (j *reportJob) run(c *console, args []string) error {
+	switch {
+	case len(args) != 1:
+		return errors.New("name one profile; to report on several, merge them first")
+	case len(j.moves) > 0 && j.binary == "":
+		return errors.New("--path-equivalence needs --binary, which tells where the sources were")
+	case j.output != "-" && isProgram(j.output):
+		return fmt.Errorf("the output would replace the program %s; name another file", j.output)
+	case j.base != "":
+		args = append(args, j.base)
+	}
+	inputs, err := c.newInputs(args, j.output)
+	if err != nil {
+		return err
+	}
+	j.options.Title, j.options.BaseTitle = reportTitles(inputs)
+	j.options.LocateSource = j.locateSource
+	if j.binary != "" {
+		if j.options.Program, err = program.Open(j.binary, program.Options{Workers: j.options.Workers}); err != nil {
+			return err
+		}
+		defer j.options.Program.Close()
+	}
+
+	var stats report.Statistics
+	if inputs[0].kind() == instrKind {
+		stats, err = writeReport(c, j, inputs, instrKind, readInstrForReport, report.WriteInstrumented)
+	} else {
+		stats, err = writeReport(c, j, inputs, sampleKind, j.readSample, report.WriteSample)
+	}
+	switch {
+	case err != nil || j.binary == "":
+	case stats.Declared == 0:
+		c.warnf("the debug information of %s has none of the profile's functions, so the report shows no source; "+
+			"give the profiled program, built with -g", j.binary)
+	case stats.WithSource == 0:
+		c.warnf("no source of %s was found; if they have moved, give --path-equivalence=OLD,NEW", j.binary)
+	}
+	return err
+}
+
+// writeReport reads a profile and perhaps its base, and writes their page.
+func writeReport[Profile any](
+	c *console, j *reportJob, inputs []input, kind profileKind,
+	decode func(input, []byte) (*Profile, error),
+	write func(w io.Writer, p, base *Profile, opts report.Options) (report.Statistics, error),
+) (stats report.Statistics, err error) {
+	var profiles [2]*Profile
+	for i, in := range inputs {
+		if err := in.read(kind, func(data []byte) (err error) {
+			profiles[i], err = decode(in, data)
+			return err
+		}); err != nil {
+			return stats, err
+		}
+	}
+	err = c.writeOutput(j.output, func(w io.Writer) (err error) {
+		stats, err = write(w, profiles[0], profiles[1], j.options)
+		return err
+	})
+	return stats, err
+}
+
+func (j *reportJob) readSample(in input, data []byte) (*sampleprof.Profile, error) {
+	p, err := sampleprof.Decode(data)
+	if err != nil {
+		return nil, sampleprof.InFile(in.name(), err)
+	}
+	return p, nil
+}
+
+func readInstrForReport(in input, data []byte) (*instrprof.Profile, error) {
+	p, err := instrprof.Read(data, nil)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", in.name(), err)
+	}
+	return p, nil
+}
+
+// reportTitles names the profiles by their files alone, unless only their folders differ.
+func reportTitles(inputs []input) (title, baseTitle string) {
+	title = filepath.Base(inputs[0].name())
+	if len(inputs) == 1 {
+		return title, ""
+	}
+	if baseTitle = filepath.Base(inputs[1].name()); baseTitle != title {
+		return title, baseTitle
+	}
+	return inputs[0].name(), inputs[1].name()
+}
+
+// locateSource applies the first move that fits path.
+func (j *reportJob) locateSource(path string) string {
+	for _, move := range j.moves {
+		if rest, err := filepath.Rel(move.from, path); err == nil && filepath.IsLocal(rest) {
+			return filepath.Join(move.to, rest)
+		}
+	}
+	return path
 }
