@@ -7,9 +7,7 @@
 // which takes about a quarter of an hour for all. The exit status is 1 if a
 // profile differs from the one that it should equal.
 //
-// It runs on Linux x86-64 and needs the packages of .ci/run, and also
-// time, nlohmann-json3-dev, libstb-dev, libtomlplusplus-dev, make, gdb-source,
-// libgmp-dev, libexpat1-dev and libncurses-dev.
+// It runs on Linux x86-64; docs/contributing.md lists the packages that it needs.
 package main
 
 import (
