@@ -85,6 +85,8 @@ func TestSourcesMatchLLVM(t *testing.T) {
 		"line tables only": {"clang++-22", "-O2", "-gline-tables-only", first, second},
 		"folded code":      {"clang++-22", "-O2", "-g", "-ffunction-sections", "-fuse-ld=lld", "-Wl,--icf=all", first, second},
 		"block sections":   {"clang-22", "-O2", "-g", "-fbasic-block-sections=all", calls},
+		"Rust":             {"rustc", "-O", "-g", oracle.Source(t, "words.rs")},
+		"kernel":           {"clang-22", "-O2", "-g", "-nostdlib", "-static", "-fno-pic", "-mcmodel=kernel", "-fuse-ld=lld", "-Wl,--image-base=0xffffffff81000000", filepath.Join("testdata", "kernel.c")},
 		"coroutines":       {"clang++-22", "-O2", "-g", "-std=c++20", filepath.Join("testdata", "coroutine.cpp")},
 		"AArch64":          {"clang-22", "-O2", "-g", "--target=aarch64-linux-gnu", "-fuse-ld=lld", "-mbranch-protection=standard", calls},
 	}
@@ -94,6 +96,12 @@ func TestSourcesMatchLLVM(t *testing.T) {
 			compareSources(t, oracle.Build(t, command[0], command[1:]...))
 		})
 	}
+	t.Run("Go", func(t *testing.T) {
+		t.Parallel()
+		path := filepath.Join(t.TempDir(), "sum")
+		oracle.Run(t, "go", "build", "-o", path, filepath.Join("testdata", "sum.go"))
+		compareSources(t, path)
+	})
 	if *otherBinary != "" {
 		t.Run("other", func(t *testing.T) { compareSources(t, *otherBinary) })
 	}
