@@ -14,6 +14,7 @@ const countsFormat = "counts"
 type genOutput struct {
 	path, format string
 	md5, vtables bool
+	gccRelease   int
 }
 
 func (g *gen) defineOutputFlags(f *flagSet) {
@@ -21,8 +22,9 @@ func (g *gen) defineOutputFlags(f *flagSet) {
 	f.StringVar(&o.path, "output", "", "write to `FILE`, or to standard output for -")
 	f.alias("output", "o")
 	o.format = "extbinary"
-	f.choice(&o.format, "format", "write `FORMAT`: extbinary, binary or text; with --skip-symbolization, text or counts",
-		"extbinary", "binary", "text", countsFormat)
+	f.choice(&o.format, "format", "write `FORMAT`: extbinary, binary, text, gcc, or pprof for Go; with --skip-symbolization, text or counts",
+		"extbinary", "binary", "text", gccFormat, pprofFormat, countsFormat)
+	f.gccVersion(&o.gccRelease, "the one that built the binary")
 	f.BoolVar(&o.md5, "use-md5", false, "store names as MD5 hashes (extbinary)")
 	f.BoolVar(&g.options.ListSymbols, "populate-profile-symbol-list", false, "list all functions of the binary, sampled or not (extbinary)")
 	f.BoolVar(&o.vtables, "extbinary-write-vtable-type-prof", false, "make room for vtable counts (extbinary)")
@@ -34,12 +36,18 @@ func (g *gen) checkOutputFlags(f *flagSet) error {
 	if o.format == countsFormat && !g.skipSymbolization {
 		return errors.New("--format=counts is for unsymbolized counts; add --skip-symbolization")
 	}
+	if o.gccRelease != 0 && o.format != gccFormat {
+		return errors.New("--gcc-version needs --format=gcc")
+	}
 	if g.skipSymbolization && o.format != countsFormat {
 		if f.given("format") && o.format != "text" {
 			g.warnf("--format=%s has no effect with --skip-symbolization, which writes text or counts", o.format)
 		}
 		o.format = "text"
 	}
+	// GCC and Go have no use for calling contexts.
+	g.options.IgnoreStacks = g.options.IgnoreStacks || o.format == gccFormat || o.format == pprofFormat
+	g.options.RawDiscriminators = o.format == gccFormat
 	if o.format == "extbinary" {
 		return nil
 	}
@@ -52,11 +60,12 @@ func (g *gen) checkOutputFlags(f *flagSet) error {
 	return nil
 }
 
-func (g *gen) writeProfile(p *sampleprof.Profile) error {
+func (g *gen) writeProfile(p *sampleprof.Profile) (err error) {
 	opts := sampleprof.WriteOptions{
 		MD5:          g.output.md5,
 		VTables:      g.output.vtables,
 		KeepContexts: g.options.Summary.KeepContexts,
+		GCCRelease:   g.output.gccRelease,
 		Workers:      g.options.Workers,
 	}
 	switch g.output.format {
@@ -64,6 +73,14 @@ func (g *gen) writeProfile(p *sampleprof.Profile) error {
 		opts.Format = sampleprof.Text
 	case "binary":
 		opts.Format = sampleprof.Binary
+	case gccFormat:
+		if opts.Format = sampleprof.GCC; opts.GCCRelease == 0 {
+			if opts.GCCRelease, err = g.builderGCC(); err != nil {
+				return err
+			}
+		}
+	case pprofFormat:
+		return g.writePprof(p)
 	}
 	for _, omission := range p.Omissions(opts.Format) {
 		g.warnf("--format=%s has no place for %s; extbinary has", g.output.format, omission)

@@ -18,9 +18,13 @@ type origin struct {
 	note   string
 }
 
+const entryProbe = 1
+
 // lineAt returns the source line of a location, or 0.
 func (o origin) lineAt(at sampleprof.Location, n notation) int {
 	switch {
+	case n.probeBased && at.Offset == entryProbe && o.probes != nil:
+		return o.line
 	case n.probeBased:
 		return o.probes[at.Offset]
 	case n.instrumented || o.line == 0:

@@ -69,7 +69,7 @@ func samplePage(t *testing.T, p, old *sampleprof.Profile, opts report.Options) s
 func testTable(t *testing.T, b *browser) {
 	b.open(t, samplePage(t, parse(t, nested), nil, report.Options{Title: "app.afdo"}))
 	b.expectTexts("h1", "app.afdo")
-	b.expectTexts("#summary dd", "2K|4|2|3|4")
+	b.expectTexts("#summary dd", "2K|4|2 functions|3 functions|4 functions")
 	b.expectTexts(rowNames, "leaf|geo::area|step|main")
 	b.expectTexts("#function-1 [role=gridcell]", "geo::area|35.0%|700|50.0%|50")
 

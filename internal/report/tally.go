@@ -115,8 +115,8 @@ func (t *tally) addProfile(s side, p *sampleprof.Profile) {
 		n.function.entries = saturate.Add(n.function.entries, entries)
 		if len(f.Callers) > 0 && f.Attributes&sampleprof.WasInlined != 0 {
 			n.inlined = true
-			// With probes, the caller lists an inlined context among its call targets.
-			if !p.ProbeBased {
+			// With probes, an inlined context's head count is among its caller's call targets.
+			if !p.ProbeBased || f.Head == 0 {
 				connect(parent.function, link{f.Callers[len(f.Callers)-1].Location, n.function, entries, true})
 			}
 		}

@@ -9,16 +9,14 @@ function showSummary(profile) {
   const functionsHolding = (share) => {
     let n = 0;
     for (let sum = 0; sum < share * profile.total && n < profile.functions.length; n++) sum += profile.functions[n].self;
-    return exact(n);
+    return [exact(n), span("unit", n === 1 ? " function" : " functions")];
   };
   const total = (count) => element("span", { title: exact(count) }, rounded(count));
   byId("summary").append(...[
     figure("Total count", total(profile.total)),
     profile.base && figure("In the base", total(profile.base.total)),
     figure("Functions that ran", exact(profile.functions.filter((f) => f.self > 0).length)),
-    figure("Hold 50%", functionsHolding(0.5)),
-    figure("Hold 90%", functionsHolding(0.9)),
-    figure("Hold 99%", functionsHolding(0.99)),
+    ...[50, 90, 99].map((share) => figure(`${share}% lies in`, functionsHolding(share / 100))),
   ].filter(Boolean));
 }
 
