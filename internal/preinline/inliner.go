@@ -67,14 +67,14 @@ func (in *inliner) considerCallees(caller *sampleprof.Context) {
 	}
 }
 
-// accepts reports whether a callee is small enough for how hot its call is.
+// accepts reports whether a callee is smaller than the heat of its call allows.
 func (in *inliner) accepts(c candidate) bool {
 	wasInlined := c.context.Function.Attributes&sampleprof.WasInlined != 0
 	if in.Replay {
 		return wasInlined
 	}
 	if c.count <= in.cold {
-		return c.size <= in.ColdThreshold
+		return c.size < in.ColdThreshold
 	}
 	hotness := 1.0
 	if c.count < in.hottest {
@@ -85,5 +85,5 @@ func (in *inliner) accepts(c candidate) bool {
 	if wasInlined {
 		allowance *= float64(in.PreviousMultiplier)
 	}
-	return float64(c.size) <= allowance
+	return float64(c.size) < allowance
 }
