@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"math"
+	"slices"
 )
 
 const frameSeparator = " @ "
@@ -20,6 +21,13 @@ func appendContext(b []byte, callers []Frame, leaf Name) []byte {
 		b = append(frame.appendTo(append(frame.Name.appendTo(b), ':')), frameSeparator...)
 	}
 	return leaf.appendTo(b)
+}
+
+// HasContext reports whether f is the profile of leaf under just these callers.
+func (f *Function) HasContext(callers []Frame, leaf Name) bool {
+	return f.Name.GUID == leaf.GUID && slices.EqualFunc(f.Callers, callers, func(a, b Frame) bool {
+		return a.Name.GUID == b.Name.GUID && a.Location == b.Location
+	})
 }
 
 // ParseContext is the inverse of [FormatContext].

@@ -1,9 +1,6 @@
 package sampleprof
 
-import (
-	"math/bits"
-	"slices"
-)
+import "math/bits"
 
 // A functionIndex finds functions by name and calling context.
 // The zero value is empty.
@@ -30,10 +27,9 @@ func (x *functionIndex) find(callers []Frame, name Name) (_ *Function, key uint6
 }
 
 func (x *functionIndex) findHashed(hash uint64, callers []Frame, name Name) (_ *Function, key uint64) {
-	sameFrame := func(a, b Frame) bool { return a.Name.GUID == b.Name.GUID && a.Location == b.Location }
 	for key = hash; ; key++ {
 		f := x.byHash[key]
-		if f == nil || f.Name.GUID == name.GUID && slices.EqualFunc(f.Callers, callers, sameFrame) {
+		if f == nil || f.HasContext(callers, name) {
 			return f, key
 		}
 	}

@@ -2,7 +2,6 @@ package sampleprof
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -29,7 +28,7 @@ type shard struct {
 	sync.Mutex
 	functionIndex
 	saturated bool
-	conflicts map[*Function]struct{}
+	conflicts map[*Function]bool
 }
 
 // Add adds p, with its counts multiplied by weight. It keeps nothing of p but names.
@@ -100,9 +99,9 @@ func (s *shard) add(f *Function, hash, weight uint64) {
 	s.saturated = s.saturated || a.saturated
 	if a.conflict != nil {
 		if s.conflicts == nil {
-			s.conflicts = map[*Function]struct{}{}
+			s.conflicts = map[*Function]bool{}
 		}
-		s.conflicts[sum] = struct{}{}
+		s.conflicts[sum] = true
 	}
 }
 
@@ -118,46 +117,19 @@ func (m *Merger) Saturated() bool {
 }
 
 // Profile returns the sum, after which the Merger must not be used to add more.
-// It fails with a [*ChecksumError] if the terms came from builds that differ.
+//
+// If terms came from builds that differ, it returns a [*ChecksumError], along
+// with the sum of the functions that agree.
 func (m *Merger) Profile() (*Profile, error) {
 	p := &Profile{Traits: m.traits, Symbols: slices.Sorted(maps.Keys(m.symbols))}
-	var conflicts []*Function
+	conflicts := map[*Function]bool{}
 	for i := range m.shards {
 		p.Functions = append(p.Functions, m.shards[i].functions...)
-		conflicts = slices.AppendSeq(conflicts, maps.Keys(m.shards[i].conflicts))
+		maps.Copy(conflicts, m.shards[i].conflicts)
 	}
 	p.RestoreNames(slices.Values(p.Symbols))
 	if len(conflicts) > 0 {
-		return nil, newChecksumError(conflicts)
+		p.Filter(func(f *Function) bool { return !conflicts[f] })
 	}
-	return p, nil
-}
-
-// A ChecksumError says that profiles of a function cannot be added, because the
-// checksums of its control flow, or of an inlinee's, differ. The same probe
-// number then means different code.
-type ChecksumError struct {
-	Functions []Name // sorted, and not empty
-}
-
-func newChecksumError(functions []*Function) *ChecksumError {
-	e := new(ChecksumError)
-	for _, f := range functions {
-		e.Functions = append(e.Functions, f.Name)
-	}
-	slices.SortFunc(e.Functions, Name.Compare)
-	e.Functions = slices.Compact(e.Functions)
-	return e
-}
-
-func (e *ChecksumError) Error() string {
-	const listed = 5
-	var names []string
-	for _, name := range e.Functions[:min(listed, len(e.Functions))] {
-		names = append(names, name.String())
-	}
-	if more := len(e.Functions) - listed; more > 0 {
-		names = append(names, fmt.Sprintf("and %d more", more))
-	}
-	return "the control-flow checksums differ for " + strings.Join(names, ", ") + " or for code inlined there"
+	return p, checksumError(slices.Collect(maps.Keys(conflicts)))
 }

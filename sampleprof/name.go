@@ -5,6 +5,7 @@ import (
 	"crypto/md5"
 	"encoding/binary"
 	"strconv"
+	"strings"
 )
 
 // A GUID identifies a name: the first 8 bytes of its MD5, read little-endian.
@@ -23,6 +24,17 @@ func NewName(text string) Name {
 	return Name{Text: text, GUID: GUID(binary.LittleEndian.Uint64(sum[:]))}
 }
 
+// ParseName is the inverse of [Name.String]: a decimal number is a GUID,
+// which is how LLVM writes out the names of an MD5 profile.
+func ParseName(text string) Name {
+	if text != "" && isDigit(text[0]) && (text[0] != '0' || text == "0") {
+		if guid, err := strconv.ParseUint(text, 10, 64); err == nil {
+			return Name{GUID: GUID(guid)}
+		}
+	}
+	return NewName(text)
+}
+
 // String returns the text or, lacking one, the GUID in decimal.
 func (n Name) String() string {
 	if n.Text == "" {
@@ -33,10 +45,10 @@ func (n Name) String() string {
 
 // Compare orders names as profiles list them: hashes by number, then texts bytewise.
 func (n Name) Compare(other Name) int {
-	if n.Text == "" && other.Text == "" {
-		return cmp.Compare(n.GUID, other.GUID)
+	if order := strings.Compare(n.Text, other.Text); order != 0 {
+		return order
 	}
-	return cmp.Compare(n.Text, other.Text)
+	return cmp.Compare(n.GUID, other.GUID)
 }
 
 // learn takes the text of same, a name with n's GUID, if n has none.

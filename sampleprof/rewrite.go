@@ -41,14 +41,11 @@ func (p *Profile) Rename(rename func(Name) Name) error {
 	return p.normalize()
 }
 
-// MaskDiscriminators keeps only the bits of mask in every discriminator, which
-// gives a flow-sensitive profile as an earlier compiler pass sees it. It adds
-// up and fails like [Profile.Rename].
+// MaskDiscriminators keeps only the bits of mask in the discriminators of every
+// body, which gives a flow-sensitive profile as an earlier compiler pass sees it.
+// It adds up and fails like [Profile.Rename].
 func (p *Profile) MaskDiscriminators(mask uint32) error {
 	p.eachBody(func(f *Function) {
-		for i := range f.Callers {
-			f.Callers[i].Discriminator &= mask
-		}
 		for i := range f.Lines {
 			f.Lines[i].Discriminator &= mask
 		}
@@ -78,10 +75,7 @@ func (p *Profile) normalize() error {
 		}
 	}
 	p.Functions = index.functions
-	if len(conflicts) > 0 {
-		return newChecksumError(conflicts)
-	}
-	return nil
+	return checksumError(conflicts)
 }
 
 // Filter keeps the functions for which keep returns true. Inlinees go with their function.

@@ -2,15 +2,15 @@ package sampleprof
 
 import (
 	"iter"
-	"math/bits"
 	"slices"
 
+	"profsmith/internal/histogram"
 	"profsmith/internal/saturate"
 )
 
 // Cutoffs are shares of a profile's total count, in millionths.
 const (
-	CutoffScale       = 1_000_000
+	CutoffScale       = histogram.Scale
 	DefaultHotCutoff  = 990_000
 	DefaultColdCutoff = 999_999
 	MaxCutoff         = 999_999 // the largest that a summary lists
@@ -58,14 +58,16 @@ func Summarize(functions iter.Seq[*Function], mergeContexts bool) Summary {
 	}
 	var (
 		s      Summary
-		counts histogram
+		counts histogram.Histogram
 	)
 	for f := range functions {
 		s.Functions++
 		s.MaxHead = max(s.MaxHead, f.Head)
 		s.addLines(f, &counts)
 	}
-	s.Cutoffs = counts.cutoffs(s.Total)
+	counts.Cutoffs(s.Total, histogram.DefaultShares(), func(share uint32, minCount, lines uint64) {
+		s.Cutoffs = append(s.Cutoffs, Cutoff{share, minCount, lines})
+	})
 	return s
 }
 
@@ -119,77 +121,16 @@ func sumByName(functions iter.Seq[*Function]) []*Function {
 	return sums
 }
 
-func (s *Summary) addLines(f *Function, counts *histogram) {
+func (s *Summary) addLines(f *Function, counts *histogram.Histogram) {
 	s.Lines += uint64(len(f.Lines))
 	for _, line := range f.Lines {
 		s.Total = saturate.Add(s.Total, line.Count)
 		s.MaxCount = max(s.MaxCount, line.Count)
-		counts.add(line.Count)
+		counts.Add(line.Count)
 	}
 	for _, in := range f.Inlinees {
 		if in.Function.Attributes&DuplicatedIntoBase == 0 {
 			s.addLines(in.Function, counts)
 		}
 	}
-}
-
-// A histogram tallies the small counts, which are most, and lists the others.
-type histogram struct {
-	small [1024]uint64
-	large []uint64
-}
-
-func (h *histogram) add(count uint64) {
-	if count < uint64(len(h.small)) {
-		h.small[count]++
-	} else {
-		h.large = append(h.large, count)
-	}
-}
-
-// descending yields each distinct count with its frequency, largest first.
-func (h *histogram) descending(yield func(count, frequency uint64) bool) {
-	slices.Sort(h.large)
-	for end := len(h.large); end > 0; {
-		start := end - 1
-		for start > 0 && h.large[start-1] == h.large[start] {
-			start--
-		}
-		if !yield(h.large[start], uint64(end-start)) {
-			return
-		}
-		end = start
-	}
-	for count, frequency := range slices.Backward(h.small[:]) {
-		if frequency > 0 && !yield(uint64(count), frequency) {
-			return
-		}
-	}
-}
-
-func (h *histogram) cutoffs(total uint64) []Cutoff {
-	shares := []uint32{
-		10_000, 100_000, 200_000, 300_000, 400_000, 500_000, 600_000, 700_000,
-		800_000, 900_000, 950_000, 990_000, 999_000, 999_900, 999_990, MaxCutoff,
-	}
-	cutoffs := make([]Cutoff, 0, len(shares))
-	var sum, minCount, lines uint64
-	listReached := func() {
-		for len(shares) > 0 && sum >= shareOf(total, shares[0]) {
-			cutoffs = append(cutoffs, Cutoff{shares[0], minCount, lines})
-			shares = shares[1:]
-		}
-	}
-	listReached()
-	for count, frequency := range h.descending {
-		sum, minCount, lines = saturate.Add(sum, saturate.Mul(count, frequency)), count, lines+frequency
-		listReached()
-	}
-	return cutoffs
-}
-
-func shareOf(total uint64, share uint32) uint64 {
-	high, low := bits.Mul64(total, uint64(share))
-	quotient, _ := bits.Div64(high, low, CutoffScale)
-	return quotient
 }

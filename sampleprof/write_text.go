@@ -3,6 +3,7 @@ package sampleprof
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -38,29 +39,21 @@ func (p *Profile) writeText(w io.Writer, opts WriteOptions) error {
 
 // appendTextBody appends the lines below a function's heading.
 func (p *Profile) appendTextBody(b []byte, f *Function, depth int) []byte {
-	calls, vtables := f.Calls, f.listedVTables()
+	calls, vtables := f.Calls, vtableQueue{f.listedVTables(), "vtables ", depth}
 	for _, line := range f.Lines {
 		var here []Target
 		here, calls = takeAt(calls, line.Location)
 		b = appendDecimal(appendLabel(b, depth, line.Location), line.Count)
-		for _, call := range hottestFirst(here) {
-			b = call.appendTo(append(b, ' '))
-		}
-		b = append(b, '\n')
-		b, vtables = appendTextVTables(b, depth, vtables, line.Location)
+		b = vtables.appendAt(append(appendCalls(b, here), '\n'), line.Location)
 	}
 	inlinees := f.listedInlinees()
 	for i, in := range inlinees {
 		b = in.Function.Name.appendTo(appendLabel(b, depth, in.Location))
 		b = appendDecimal(append(b, ':'), in.Function.Total)
 		b = p.appendTextBody(append(b, '\n'), in.Function, depth+1)
-		if i+1 == len(inlinees) || inlinees[i+1].Location != in.Location {
-			b, vtables = appendTextVTables(b, depth, vtables, in.Location)
-		}
+		b = vtables.appendAfter(b, inlinees, i)
 	}
-	for len(vtables) > 0 {
-		b, vtables = appendTextVTables(b, depth, vtables, vtables[0].Location)
-	}
+	b = vtables.appendRest(b)
 	if p.ProbeBased {
 		b = append(appendDecimal(append(appendIndent(b, depth), "!CFGChecksum: "...), f.Checksum), '\n')
 	}
@@ -70,24 +63,54 @@ func (p *Profile) appendTextBody(b []byte, f *Function, depth int) []byte {
 	return b
 }
 
-// appendTextVTables appends the vtables at a location, if any, and returns the others.
-func appendTextVTables(b []byte, depth int, vtables []Target, at Location) (_ []byte, others []Target) {
-	if len(vtables) == 0 {
-		return b, nil
+func appendCalls(b []byte, calls []Target) []byte {
+	for _, call := range hottestFirst(calls) {
+		b = call.appendTo(append(b, ' '))
 	}
-	start, _ := findTarget(vtables, at, 0)
-	here, after := takeAt(vtables[start:], at)
+	return b
+}
+
+// A vtableQueue holds the vtable counts that a listing of a body has yet to
+// print. Each location's go after its line, or else after its inlinees, or else last.
+type vtableQueue struct {
+	waiting []Target
+	keyword string
+	indent  int
+}
+
+func (q *vtableQueue) appendAt(b []byte, at Location) []byte {
+	if len(q.waiting) == 0 {
+		return b
+	}
+	start, _ := findTarget(q.waiting, at, 0)
+	here, after := takeAt(q.waiting[start:], at)
 	if len(here) == 0 {
-		return b, vtables
+		return b
 	}
-	b = append(appendLabel(b, depth, at), "vtables "...)
+	b = append(appendLabel(b, q.indent, at), q.keyword...)
 	for _, vtable := range here {
 		b = append(vtable.appendTo(b), ' ')
 	}
 	if start > 0 {
-		after = append(vtables[:start:start], after...)
+		after = slices.Concat(q.waiting[:start], after)
 	}
-	return append(b, '\n'), after
+	q.waiting = after
+	return append(b, '\n')
+}
+
+// appendAfter is for when inlinees[i] has been printed.
+func (q *vtableQueue) appendAfter(b []byte, inlinees []Inlinee, i int) []byte {
+	if i+1 < len(inlinees) && inlinees[i+1].Location == inlinees[i].Location {
+		return b
+	}
+	return q.appendAt(b, inlinees[i].Location)
+}
+
+func (q *vtableQueue) appendRest(b []byte) []byte {
+	for len(q.waiting) > 0 {
+		b = q.appendAt(b, q.waiting[0].Location)
+	}
+	return b
 }
 
 func (t Target) appendTo(b []byte) []byte {

@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+
+	"profsmith/internal/program"
+	"profsmith/sampleprof"
+)
+
+// A sampleReader reads sample profiles as the options of merge, show and overlap say.
+type sampleReader struct {
+	flowSensitive bool
+	pass          string
+	summary       sampleprof.SummaryOptions
+}
+
+// discriminatorPasses lists LLVM's passes that add bits to flow-sensitive discriminators.
+func discriminatorPasses() []string { return []string{"Base", "Pass1", "Pass2", "Pass3", "PassLast"} }
+
+func defineSampleReader(f *flagSet) *sampleReader {
+	r := &sampleReader{pass: "PassLast"}
+	f.BoolVar(&r.flowSensitive, "profile-isfs", false, "take discriminators as flow-sensitive, which only extbinary records")
+	f.choice(&r.pass, "fs-discriminator-pass", "keep the bits of flow-sensitive discriminators up to `PASS`: Base, Pass1, Pass2, Pass3 or PassLast",
+		discriminatorPasses()...)
+	f.summaryFlags(&r.summary)
+	f.refuse("symbol lists are always read whole", "profile-symbol-list-cutoff")
+	return r
+}
+
+func (r *sampleReader) decode(d *sampleprof.Decoder, in input, data []byte) (*sampleprof.Profile, error) {
+	const baseBits, bitsPerPass = 8, 6
+	p, err := d.Decode(data)
+	if err == nil {
+		p.FlowSensitive = p.FlowSensitive || r.flowSensitive
+		if bits := baseBits + bitsPerPass*slices.Index(discriminatorPasses(), r.pass); p.FlowSensitive && bits < 32 {
+			err = p.MaskDiscriminators(1<<bits - 1)
+		}
+	}
+	if err != nil {
+		return nil, sampleprof.InFile(in.name(), err)
+	}
+	return p, nil
+}
+
+// A sampleFile is a profile with the summary that a compiler would go by.
+type sampleFile struct {
+	*sampleprof.Profile
+	stored *sampleprof.Summary // nil if the file has none
+	opts   sampleprof.SummaryOptions
+}
+
+func (r *sampleReader) read(in input) (sampleFile, error) {
+	file := sampleFile{opts: r.summary}
+	err := in.read(sampleKind, func(data []byte) (err error) {
+		if file.Profile, err = r.decode(new(sampleprof.Decoder), in, data); err != nil {
+			return err
+		}
+		header, err := decodeSampleHeader(in, data)
+		file.stored = header.Summary
+		return err
+	})
+	return file, err
+}
+
+func decodeSampleHeader(in input, data []byte) (sampleprof.Header, error) {
+	header, err := sampleprof.DecodeHeader(data)
+	if err != nil {
+		err = sampleprof.InFile(in.name(), err)
+	}
+	return header, err
+}
+
+func (f sampleFile) summary() sampleprof.Summary {
+	if f.stored != nil {
+		return *f.stored
+	}
+	return sampleprof.Summarize(slices.Values(f.Functions), f.ContextSensitive && !f.opts.KeepContexts)
+}
+
+func (f sampleFile) hotThreshold() uint64 { return f.summary().HotThreshold(f.opts) }
+
+// restoreNames gives the hashed names of p their text, from the programs at paths.
+func (c *console) restoreNames(p *sampleprof.Profile, paths []string, workers int) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	var names []string
+	for _, path := range paths {
+		found, err := functionNames(path, workers)
+		if err != nil {
+			return err
+		}
+		names = append(names, found...)
+	}
+	before := p.RestoreNames(slices.Values(p.Symbols))
+	switch left := p.RestoreNames(slices.Values(names)); {
+	case left == 0:
+	case left == before:
+		return fmt.Errorf("%s has none of the profile's hashed names; give the profiled program, with its debug information", paths[0])
+	default:
+		c.warnf("%d of %d hashed names are not in %s; give each profiled program and library with --binary", left, before, paths[0])
+	}
+	return nil
+}
+
+// functionNames returns every name that a profile of the program may use.
+func functionNames(path string, workers int) ([]string, error) {
+	p, err := program.Open(path, program.Options{Workers: workers})
+	if err != nil {
+		return nil, err
+	}
+	defer p.Close()
+	var names []string
+	for _, symbol := range p.Symbols() {
+		names = append(names, string(symbol.Name))
+	}
+	for _, f := range p.Functions() {
+		names = append(names, f.Name)
+	}
+	for name := range p.Declarations(func(string) bool { return true }) {
+		names = append(names, name)
+	}
+	for descriptor := range p.ProbeDescriptors() {
+		names = append(names, descriptor.Name.Text)
+	}
+	for _, name := range names {
+		if canonical := program.CanonicalName(name); canonical != name {
+			names = append(names, canonical)
+		}
+	}
+	return names, p.Err()
+}
