@@ -1,15 +1,12 @@
 package instrprof
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"slices"
 
+	"profsmith/internal/mapfile"
 	"profsmith/internal/parallel"
 	"profsmith/internal/profraw"
 )
@@ -18,8 +15,9 @@ import (
 type Input struct {
 	Name   string
 	Weight uint64 // multiplies the counts; 0 means 1
-	// Open, if set, is called in place of opening the file Name.
-	Open func() (io.ReadCloser, error)
+	// Load, if set, stands in for reading the file Name. It returns the result
+	// of calling use on the content, or an error of its own that names the input.
+	Load func(use func(data []byte) error) error
 }
 
 // MergeOptions adjust a merge. The zero value is llvm-profdata's defaults.
@@ -64,16 +62,15 @@ func Merge(inputs []Input, opts MergeOptions) (*MergeResult, error) {
 		m.total.addFunctions(t.appendFunctions(nil), t.layout.vtables, t.firstInput)
 	}}
 	failures := make([]error, len(inputs))
-	buffers := make([]mergeBuffers, parallel.Workers(opts.Workers))
+	runs := make([][]run, parallel.Workers(opts.Workers)) // memory that each worker reuses
 	err := parallel.Try(len(inputs), opts.Workers, func(worker, i int) error {
-		err := m.add(inputs[i], i, &buffers[worker])
-		if err == nil {
+		failures[i] = inputs[i].load(func(data []byte) error {
+			if err := m.add(data, max(inputs[i].Weight, 1), i, &runs[worker]); err != nil {
+				return fmt.Errorf("%s: %w", inputs[i].Name, err)
+			}
 			return nil
-		}
-		if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Path == inputs[i].Name {
-			err = fmt.Errorf("cannot read it: %w", pathErr.Err)
-		}
-		if failures[i] = fmt.Errorf("%s: %w", inputs[i].Name, err); opts.Tolerant || errors.Is(err, ErrEmpty) {
+		})
+		if opts.Tolerant || errors.Is(failures[i], ErrEmpty) {
 			return nil
 		}
 		return failures[i]
@@ -96,20 +93,10 @@ type merger struct {
 	total   *total
 }
 
-// mergeBuffers is the memory that one worker reuses from input to input.
-type mergeBuffers struct {
-	file bytes.Buffer
-	runs []run
-}
-
 // add adds all of an input, or returns an error and adds none of it.
-func (m *merger) add(input Input, index int, buffers *mergeBuffers) error {
-	if err := input.readInto(&buffers.file); err != nil {
-		return err
-	}
-	data, weight := buffers.file.Bytes(), max(input.Weight, 1)
+func (m *merger) add(data []byte, weight uint64, index int, reuse *[]run) error {
 	if _, raw := profraw.Detect(data); raw {
-		return m.addRaw(data, weight, index, buffers)
+		return m.addRaw(data, weight, index, reuse)
 	}
 	p, err := readMerged(data)
 	if err != nil {
@@ -125,13 +112,13 @@ func (m *merger) add(input Input, index int, buffers *mergeBuffers) error {
 	return nil
 }
 
-func (m *merger) addRaw(data []byte, weight uint64, index int, buffers *mergeBuffers) error {
+func (m *merger) addRaw(data []byte, weight uint64, index int, reuse *[]run) error {
 	defer m.layouts.trim()
-	runs, err := readRuns(data, &m.layouts, buffers.runs)
+	runs, err := readRuns(data, &m.layouts, *reuse)
 	if err != nil {
 		return err
 	}
-	buffers.runs = runs
+	*reuse = runs
 	hasBitmaps := false
 	for i := range runs {
 		m.layouts.add(&runs[i], weight, index)
@@ -141,22 +128,14 @@ func (m *merger) addRaw(data []byte, weight uint64, index int, buffers *mergeBuf
 	return nil
 }
 
-func (in Input) readInto(buffer *bytes.Buffer) error {
-	open := in.Open
-	if open == nil {
-		open = func() (io.ReadCloser, error) { return os.Open(in.Name) }
+func (in Input) load(use func(data []byte) error) error {
+	if in.Load != nil {
+		return in.Load(use)
 	}
-	r, err := open()
+	file, err := mapfile.Open(in.Name)
 	if err != nil {
 		return err
 	}
-	defer r.Close()
-	buffer.Reset()
-	if file, ok := r.(fs.File); ok {
-		if info, err := file.Stat(); err == nil && int(info.Size())+bytes.MinRead > buffer.Cap() {
-			buffer.Grow(int(info.Size() + info.Size()/16 + bytes.MinRead)) // The next run may have more values.
-		}
-	}
-	_, err = buffer.ReadFrom(r)
-	return err
+	defer file.Close()
+	return use(file.Bytes())
 }

@@ -1,6 +1,9 @@
 package instrprof
 
-import "slices"
+import (
+	"errors"
+	"slices"
+)
 
 // Amounts has a number for the counters and one for each kind of value.
 type Amounts struct {
@@ -41,7 +44,7 @@ type Unmatched struct {
 }
 
 // Compare measures the overlap of one instrumentation pass; see [Profile.Select].
-func Compare(base, test *Profile, contextSensitive bool) *Overlap {
+func Compare(base, test *Profile, contextSensitive bool) (*Overlap, error) {
 	o := &Overlap{}
 	baseFunctions, baseByName := distinct(base.Select(contextSensitive))
 	testFunctions, _ := distinct(test.Select(contextSensitive))
@@ -50,6 +53,9 @@ func Compare(base, test *Profile, contextSensitive bool) *Overlap {
 	}
 	for _, f := range testFunctions {
 		o.Test.add(f)
+	}
+	if o.Base.Counts == 0 || o.Test.Counts == 0 {
+		return nil, errors.New("one of the profiles has no counts for this pass, so there is nothing to compare")
 	}
 	for _, f := range testFunctions {
 		own := FunctionOverlap{Function: f}
@@ -70,7 +76,7 @@ func Compare(base, test *Profile, contextSensitive bool) *Overlap {
 			o.Matched = append(o.Matched, own)
 		}
 	}
-	return o
+	return o, nil
 }
 
 func (f *Function) sameVariant(other *Function) bool {

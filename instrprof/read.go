@@ -32,10 +32,11 @@ const (
 // Detect reports whether a file that begins with head is an instrumented
 // profile. For text, head must reach past any comments to the third line.
 func Detect(head []byte) bool {
-	if _, ok := profraw.Detect(head); ok || hasMagic(head, indexedMagic) || hasMagic(head, memProfRawMagic) {
+	if _, ok := profraw.Detect(head); ok || hasMagic(head, indexedMagic) || hasMagic(head, memProfRawMagic) || endsInMagic(head) {
 		return true
 	}
-	text, _ := textfile.Decode(head) // A head may end inside a character.
+	const enough = 256 << 10
+	text, _ := textfile.Decode(head[:min(len(head), enough)]) // A head may end inside a character.
 	s := textScanner{rest: string(text)}
 	s.advance()
 	if regexp.MustCompile(`^:[A-Za-z_]+$`).MatchString(s.line) {
@@ -48,6 +49,11 @@ func Detect(head []byte) bool {
 }
 
 func hasMagic(data []byte, magic string) bool { return bytes.HasPrefix(data, []byte(magic)) }
+
+// endsInMagic reports whether data is a binary profile that was cut within its magic number.
+func endsInMagic(data []byte) bool {
+	return len(data) < len(indexedMagic) && (hasMagic(data, "\x81") || hasMagic(data, "\xffl"))
+}
 
 // Read decodes a profile in any encoding. The result does not alias data.
 // correlator may be nil.
@@ -79,9 +85,7 @@ func readMerged(data []byte) (*Profile, error) {
 		return p, explainCutOff(err, len(data))
 	case hasMagic(data, memProfRawMagic):
 		return nil, errMemProf
-	case hasMagic(data, "CTXP"):
-		return nil, errors.New("contextual profiles are not supported; use llvm-ctxprof-util")
-	case len(data) < 8 && (hasMagic(data, "\x81") || hasMagic(data, "\xffl")):
+	case endsInMagic(data):
 		return nil, explainCutOff(wire.ErrCutOff, len(data))
 	}
 	return readText(data)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"profsmith/instrprof"
 	"profsmith/sampleprof"
 )
 
@@ -21,7 +22,7 @@ func detectKind(data []byte) profileKind {
 	if _, ok := sampleprof.Detect(data); ok {
 		return sampleKind
 	}
-	if isInstrProfile(data) {
+	if instrprof.Detect(data) {
 		return instrKind
 	}
 	return unknownKind

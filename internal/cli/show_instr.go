@@ -1,7 +1,98 @@
 package cli
 
-import "errors"
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
 
-func defineShowInstr(*flagSet) func(*showJob) error {
-	return func(*showJob) error { return errors.New("not built yet") }
+	"profsmith/correlate"
+	"profsmith/internal/histogram"
+	"profsmith/internal/instrshow"
+)
+
+func defineShowInstr(f *flagSet) func(*showJob) error {
+	var (
+		opts      instrshow.Options
+		debugInfo string
+	)
+	f.llvmRelease(&opts.Release, "lay the listing out as llvm-profdata-`N` does")
+	f.BoolVar(&opts.CallTargets, "ic-targets", false, "print the targets of indirect calls")
+	f.BoolVar(&opts.MemOpSizes, "memop-sizes", false, "print the sizes given to memcpy and its like")
+	f.BoolVar(&opts.VTables, "show-vtables", false, "print the virtual tables seen at calls")
+	f.BoolVar(&opts.ContextSensitive, "showcs", false, "print the context-sensitive counts in place of the others")
+	f.BoolVar(&opts.Covered, "covered", false, "print only the names of the functions that ran")
+	f.BoolVar(&opts.Text, "text", false, "print the selected functions as in a text profile")
+	f.Uint64Var(&opts.ValueCutoff, "value-cutoff", 0, "leave out the functions whose counts are all below `N`")
+	f.BoolVar(&opts.BelowCutoff, "list-below-cutoff", false, "list the functions that --value-cutoff leaves out")
+	f.BoolVar(&opts.BuildIDs, "binary-ids", false, "print the build IDs")
+	f.BoolVar(&opts.Version, "profile-version", false, "print the version of the format")
+	f.BoolVar(&opts.Traces, "temporal-profile-traces", false, "print the temporal traces")
+	f.Func("detailed-summary-cutoffs", "the `SHARES` for --detailed-summary, in millionths, with commas between", func(list string) error {
+		for item := range strings.SplitSeq(list, ",") {
+			share, err := strconv.ParseUint(strings.TrimSpace(item), 10, 32)
+			if err != nil || share >= histogram.Scale {
+				return fmt.Errorf("give whole numbers below %d", histogram.Scale)
+			}
+			opts.Shares = append(opts.Shares, uint32(share))
+		}
+		return nil
+	})
+	f.StringVar(&debugInfo, "debug-info", "", "in place of a profile, print the counters that the debug info in `FILE` describes")
+	f.correlationWarnings()
+	f.refuseProfiledBinary()
+
+	return func(j *showJob) error {
+		switch {
+		case f.given("debug-info"):
+			return j.showDebugInfo(debugInfo, f.given("show-prof-sym-list"))
+		case f.given("show-prof-sym-list"):
+			return errors.New("--show-prof-sym-list applies to sample profiles and to --debug-info; leave it out")
+		}
+		opts.HotFunctions = f.given("hot-func-list")
+		opts.Release = cmp.Or(opts.Release, j.llvmRelease)
+		return j.showInstr(opts)
+	}
+}
+
+func (j *showJob) showInstr(opts instrshow.Options) error {
+	switch {
+	case j.format != "text":
+		return fmt.Errorf("--show-format=%s does not apply to instrumented profiles; leave it out", j.format)
+	case j.allFunctions && j.function != "":
+		j.warnf("--all-functions overrides --function")
+	}
+	opts.Function, opts.AllFunctions, opts.Counts = j.function, j.allFunctions, j.counts
+	opts.DetailedSummary, opts.TopN = j.detailedSummary, j.topN
+	p, err := j.input.readInstr()
+	if err != nil {
+		return err
+	}
+	return j.writeOutput(j.output, func(w io.Writer) error {
+		instrshow.Profile(w, p, opts)
+		return nil
+	})
+}
+
+func (j *showJob) showDebugInfo(path string, withNames bool) error {
+	switch {
+	case j.input.path != "":
+		return errors.New("show takes a profile or --debug-info; to see correlated counts, merge with --debug-info first")
+	case j.format == "json":
+		return errors.New("--debug-info is shown as text or yaml")
+	}
+	info, err := correlate.ReadDebugInfo(path)
+	if err != nil {
+		return err
+	}
+	return j.writeOutput(j.output, func(w io.Writer) error {
+		if j.format == "yaml" {
+			instrshow.DebugInfoYAML(w, info)
+		} else {
+			instrshow.DebugInfo(w, info, withNames, j.detailedSummary)
+		}
+		return nil
+	})
 }
