@@ -60,13 +60,14 @@ type Mapping struct {
 	BuildID             []byte // empty unless the event itself carries one
 }
 
-// A Task announces a new process or thread, or a process's new program.
+// A Task announces a new process or thread, a new program, or a new name.
 type Task struct {
 	Time     uint64
 	PID, TID int32
-	// Parent is the process whose memory the task starts with: PID itself for
-	// a thread, and NoID after an exec or for a task older than the recording.
+	// Parent is the process whose memory the task goes on with: another one
+	// after a fork, NoID after an exec, and otherwise PID itself.
 	Parent int32
+	Name   []byte // empty for a fork
 }
 
 // A Handler receives the contents of a recording. Any function may be nil.

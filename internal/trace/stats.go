@@ -1,5 +1,7 @@
 package trace
 
+import "profsmith/perf"
+
 // Stats describes what [Read] found. Samples are counted with their weights.
 type Stats struct {
 	// Samples counts all samples; BranchSamples and StackSamples those among
@@ -20,6 +22,28 @@ type Stats struct {
 	Mapped []string
 	// Warnings are whole sentences for the user, each naming its recording.
 	Warnings []string
+
+	// The rest needs [Options.Survey].
+	Formats []perf.Format
+	// Processes and Files have the most sampled first.
+	Processes []ProcessStats
+	Files     []FileStats
+	// Refusal is why no profile can be made from the recordings, or nil.
+	Refusal error
+}
+
+// ProcessStats counts the samples of one process.
+type ProcessStats struct {
+	PID     int32  `json:"pid"`
+	Name    string `json:"name"`
+	Samples uint64 `json:"samples"`
+}
+
+// FileStats counts the samples whose IP is in one mapped file.
+type FileStats struct {
+	Path    string `json:"path"`
+	BuildID string `json:"build_id"` // in hexadecimal, or empty
+	Samples uint64 `json:"samples"`
 }
 
 // Dropped counts the samples that reached no sink, by reason.
@@ -42,6 +66,8 @@ type BinaryStats struct {
 	Match Match
 	// Samples counts the samples that reached the binary's sinks.
 	Samples uint64
+	// Refusal, under [Options.Survey], says that another build was recorded.
+	Refusal error
 }
 
 // A Match is how a binary was recognised, from the weakest way to the strongest.

@@ -50,6 +50,9 @@ type Options struct {
 	Kernel bool
 	// IgnoreStacks leaves every Stack empty.
 	IgnoreStacks bool
+	// Survey also counts samples by process and by file, and puts refusals
+	// into [Stats] instead of failing.
+	Survey bool
 	// Progress is told the bytes read so far and in all, on any goroutine.
 	// The total is 0 if it is not known.
 	Progress func(done, total int64)

@@ -1,0 +1,233 @@
+package trace
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sort"
+	"sync"
+
+	"profsmith/perf"
+)
+
+// maxPending bounds the changes that wait to be put in order of time. Beyond
+// it the older half is applied early.
+const maxPending = 1 << 16
+
+type changeKind uint8
+
+const (
+	mapCode   changeKind = iota // the region is code that is followed
+	mapOther                    // other code takes the region's addresses
+	mapShared                   // the region is in every process
+	newTask
+)
+
+// A change is a mapping or task event, reduced to its effect on addresses.
+type change struct {
+	region           // with the time of any change in since
+	pid, tid, parent int32
+	kind             changeKind
+}
+
+// A timeline holds the address space of every process at every time. Only the
+// processes that map a followed file take memory.
+//
+// Changes come from one goroutine at a time, in any order; view may be called
+// meanwhile for times that have been settled.
+type timeline struct {
+	// text says that forks and process IDs may be missing from the recording.
+	text bool
+	// chosen reports whether a process adds to the merged space.
+	chosen func(pid int32) bool
+
+	pending []change
+	// late counts changes that came after their time was settled, and clashes
+	// the times that processes disagreed on an address of the merged space.
+	late, clashes int
+
+	mu        sync.RWMutex
+	settled   uint64
+	open      uint64 // the earliest time that a change can still take effect
+	processes map[int32]*history
+	threads   map[int32][]membership // in text
+	// merged serves samples of unknown processes: an address there belongs to
+	// whichever mapping holds it.
+	merged history
+	// firstMapping is the time of the first mapping in any process.
+	firstMapping uint64
+	assumed      bool // merged holds only what was assumed
+	foreign      firstSeen
+}
+
+// newTimeline returns a timeline that assumes the regions in unplaced until a
+// mapping event says otherwise.
+func newTimeline(unplaced []region, chosen func(int32) bool) *timeline {
+	t := &timeline{
+		chosen: chosen, assumed: true, firstMapping: math.MaxUint64,
+		processes: map[int32]*history{}, threads: map[int32][]membership{}, foreign: firstSeen{},
+	}
+	t.merged.set(0, nil)
+	for _, r := range unplaced {
+		t.merged.add(r)
+	}
+	return t
+}
+
+func (t *timeline) addTask(task *perf.Task) {
+	if task.Parent != task.PID || t.text && task.TID != task.PID {
+		t.add(change{region: region{since: task.Time}, pid: task.PID, tid: task.TID, parent: task.Parent, kind: newTask})
+	}
+}
+
+func (t *timeline) add(c change) {
+	if t.pending = append(t.pending, c); len(t.pending) == maxPending {
+		t.sortPending()
+		t.applyFirst(maxPending/2, 0)
+	}
+}
+
+// settle applies the changes up to that time.
+func (t *timeline) settle(time uint64) {
+	t.sortPending()
+	t.applyFirst(sort.Search(len(t.pending), func(i int) bool { return t.pending[i].since > time }), time)
+}
+
+func (t *timeline) sortPending() {
+	byTime := func(a, b change) int { return cmp.Compare(a.since, b.since) }
+	if !slices.IsSortedFunc(t.pending, byTime) {
+		slices.SortStableFunc(t.pending, byTime)
+	}
+}
+
+func (t *timeline) applyFirst(n int, settled uint64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, c := range t.pending[:n] {
+		if c.since < t.open { // Samples may have been placed without it.
+			if c.since = t.open; c.kind != mapOther && c.kind != newTask {
+				t.late++
+			}
+		}
+		t.open = c.since
+		t.apply(c)
+	}
+	t.pending = t.pending[:copy(t.pending, t.pending[n:])]
+	if settled > 0 {
+		t.settled, t.open = settled, max(t.open, min(settled, math.MaxUint64-1)+1)
+	}
+}
+
+func (t *timeline) apply(c change) {
+	own := t.processes[c.pid]
+	switch c.kind {
+	case newTask:
+		t.startTask(c, own)
+	case mapShared:
+		t.merged.add(c.region)
+	case mapCode:
+		t.firstMapping = min(t.firstMapping, c.since)
+		if own == nil {
+			own = new(history)
+			t.processes[c.pid] = own
+		}
+		if t.chosen(c.pid) {
+			t.merge(c.region, own.latest())
+		}
+		own.add(c.region)
+	case mapOther:
+		t.firstMapping = min(t.firstMapping, c.since)
+		displaces := own != nil && own.latest().overlapping(c.start, c.end) != nil
+		if displaces {
+			own.set(c.since, own.latest().without(c.start, c.end))
+		} else if t.text {
+			t.foreign.note(c.pid, c.since)
+		}
+		if merged := t.merged.latest(); t.chosen(c.pid) && merged.overlapping(c.start, c.end) != nil {
+			if displaces || t.assumed {
+				t.merged.set(c.since, merged.without(c.start, c.end))
+			} else {
+				t.clashes++
+			}
+		}
+	}
+}
+
+// merge adds to the merged space a region of a process that so far had own.
+func (t *timeline) merge(r region, own *space) {
+	if t.assumed {
+		t.merged.set(r.since, nil)
+		t.assumed = false
+	}
+	old := t.merged.latest().overlapping(r.start, r.end)
+	if old != nil && old.file == r.file && old.delta == r.delta {
+		if old.start <= r.start && old.end >= r.end {
+			return
+		}
+	} else if old != nil && own.overlapping(r.start, r.end) == nil {
+		t.clashes++
+	}
+	t.merged.add(r)
+}
+
+func (t *timeline) startTask(c change, own *history) {
+	if was := t.threads[c.tid]; len(was) == 0 && c.tid != c.pid && t.text || len(was) > 0 && was[len(was)-1].pid != c.pid {
+		t.threads[c.tid] = append(was, membership{c.since, c.pid})
+	}
+	if c.parent == c.pid {
+		return
+	}
+	var inherited *space
+	if parent := t.processes[c.parent]; parent != nil && c.parent != perf.NoID {
+		inherited = parent.latest()
+	}
+	switch {
+	case own != nil:
+		own.set(c.since, inherited)
+	case inherited != nil:
+		t.processes[c.pid] = &history{{c.since, inherited}}
+	case t.text:
+		t.foreign.note(c.pid, c.since)
+	}
+	if inherited != nil && t.chosen(c.pid) && !t.chosen(c.parent) {
+		inherited.each(func(r region) {
+			r.since = c.since
+			t.merge(r, nil)
+		})
+	}
+}
+
+// view returns the address space of a thread at a settled time. The process
+// is that of the thread as far as it is known, and otherwise NoID.
+func (t *timeline) view(pid, tid int32, time uint64) (v view, process int32) {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	v.last = t.settled
+	process = pid
+	if pid == perf.NoID {
+		pid = tid
+		for _, m := range t.threads[tid] {
+			if m.from > time {
+				v.last = min(v.last, m.from-1)
+				break
+			}
+			pid, process, v.first = m.pid, m.pid, m.from
+		}
+	}
+	if own := t.processes[pid]; own != nil && own.at(time, &v) {
+		return v, pid
+	}
+	// Nothing followed is mapped in the process. It may still be a child, a
+	// thread, or a process older than a recording that has no mapping events.
+	knownFrom := t.firstMapping
+	if t.text || pid == perf.NoID {
+		knownFrom = t.foreign.time(pid)
+	}
+	if time >= knownFrom {
+		v.first = max(v.first, knownFrom)
+		return v, pid
+	}
+	v.last = min(v.last, knownFrom-1)
+	t.merged.at(time, &v)
+	return v, process
+}

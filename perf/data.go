@@ -1,0 +1,230 @@
+package perf
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+
+	"profsmith/internal/parallel"
+	"profsmith/internal/wire"
+)
+
+// A dataReader reads one perf.data. Each block is visited twice: by scan, in
+// order, for everything but the contents of samples, and by decode, on any
+// worker, once the backlog lets it go.
+type dataReader struct {
+	handler *Handler
+	buffers *bufferPool
+	summary Summary
+	split   splitter
+	base    int64 // the offset of the records in the file
+	backlog backlog
+
+	// What follows belongs to scan.
+	attrs             []attr
+	table             *eventTable // nil when attrs has changed
+	tables            int
+	skip              uint64 // bytes of a payload that lie in later blocks
+	lost, lostSamples uint64
+	traceKind         string
+	mapping           Mapping
+	task              Task
+}
+
+func (d *Decoder) readData(ctx context.Context, in input, h *Handler) (Summary, error) {
+	r := &dataReader{handler: h, buffers: &d.buffers, summary: Summary{Format: Data}, traceKind: "hardware"}
+	records, release, err := r.open(in)
+	defer release()
+	if err == nil {
+		r.split = splitter{ctx: ctx, in: records, cut: r.scan}
+		r.backlog.rereadable, r.backlog.settle = records.file != nil, h.Settle
+		err = r.run(ctx, d.workers)
+	}
+	if _, ok := errors.AsType[*wire.Error](err); ok {
+		err = fmt.Errorf("%w; the file is incomplete or damaged, so copy or record it again", err)
+	}
+	r.sumUp()
+	return r.summary, err
+}
+
+// open reads the header and returns the records, uncompressed.
+func (r *dataReader) open(in input) (records input, release func(), err error) {
+	release = func() {}
+	if head := in.head(); len(head) == pipeHeaderSize && binary.LittleEndian.Uint64(head[8:]) == pipeHeaderSize {
+		stream := in.reader()
+		_, err := io.CopyN(io.Discard, stream, pipeHeaderSize)
+		r.base = pipeHeaderSize
+		return streamInput(newInflater(stream, r.base, false)), release, err
+	}
+	if in.file == nil {
+		file, remove, err := in.spool()
+		if err != nil {
+			return in, release, err
+		}
+		in, release = file, remove
+	}
+	h, err := r.readHeader(in.file)
+	if err != nil {
+		return in, release, err
+	}
+	if h.has(featureDirectory) {
+		return in, release, errors.New("perf record --threads spread this recording over a directory; join it with: perf inject -i DIRECTORY -o perf.data")
+	}
+	r.base = int64(h.data.offset)
+	in.progress(in.file.Size() - int64(h.data.size))
+	in.file = io.NewSectionReader(in.file, r.base, int64(h.data.size))
+	if h.has(featureCompressed) {
+		in = streamInput(newInflater(in.reader(), r.base, r.summary.Unfinished))
+	}
+	return in, release, nil
+}
+
+func (r *dataReader) run(ctx context.Context, workers int) error {
+	samples := make([]*Sample, workers)
+	decode := func(worker int, b heldBlock) error {
+		if samples[worker] == nil {
+			samples[worker] = new(Sample)
+		}
+		return r.decode(worker, b, samples[worker])
+	}
+	err := r.split.run(workers, func(worker int) {
+		for {
+			if held, ok := r.backlog.take(); ok {
+				if err := decode(worker, held); err != nil {
+					r.split.fail(held.index, err)
+				}
+				continue
+			}
+			b, ok := r.split.next(r.buffers.get())
+			if !b.kept {
+				r.buffers.put(b.buffer)
+			}
+			if !ok {
+				return
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	rest := r.backlog.drain()
+	return parallel.Try(len(rest), workers, func(worker, i int) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return decode(worker, rest[i])
+	})
+}
+
+// scan handles the records of a block other than samples, notes the times of
+// all, and leaves the block in the backlog. It returns the length of the whole
+// records.
+func (r *dataReader) scan(b *block) (int, error) {
+	data, offset := b.data, r.base+b.offset
+	start := int(min(r.skip, uint64(len(data))))
+	r.skip -= uint64(start)
+	pos, newest, sampled := start, uint64(0), false
+	for len(data)-pos >= recordHeaderSize {
+		kind, misc, size := recordHeader(data[pos:])
+		if size < recordHeaderSize {
+			return 0, &wire.Error{Offset: offset + int64(pos), Cause: fmt.Errorf("a record gives its size as %d", size)}
+		}
+		if size > len(data)-pos {
+			break
+		}
+		body, at := data[pos+recordHeaderSize:pos+size], offset+int64(pos)
+		pos += size
+		if kind < recordAttr && r.table == nil {
+			if err := r.buildTable(); err != nil {
+				return 0, &wire.Error{Offset: at, Cause: err}
+			}
+		}
+		if kind == recordSample {
+			time := r.table.sampleTime(body, at)
+			newest, sampled = max(newest, time), true
+			r.backlog.saw(time)
+			continue
+		}
+		if err := r.readRecord(kind, misc, body, at); err != nil {
+			return 0, err
+		}
+		payload := payloadSize(kind, body)
+		here := min(payload, uint64(len(data)-pos))
+		pos, r.skip = pos+int(here), payload-here
+	}
+	if b.last && (pos < len(data) || r.skip > 0) && !r.summary.Unfinished {
+		return 0, &wire.Error{Offset: offset + int64(pos), Cause: wire.ErrCutOff}
+	}
+	if sampled && r.table == nil {
+		if err := r.buildTable(); err != nil {
+			return 0, &wire.Error{Offset: offset, Cause: err}
+		}
+	}
+	b.kept = sampled && r.backlog.hold(heldBlock{
+		index: b.index, offset: b.offset + int64(start), size: pos - start,
+		data: data[start:pos], buffer: b.buffer, newest: newest, table: r.table,
+	})
+	r.backlog.release(r.table != nil && r.table.timeAt < 0)
+	return pos, nil
+}
+
+func (r *dataReader) buildTable() error {
+	const maxTables = 256
+	if len(r.attrs) == 0 {
+		return errors.New("the recording describes no event")
+	}
+	if r.tables++; r.tables > maxTables {
+		return fmt.Errorf("the events change more than %d times", maxTables)
+	}
+	r.table = newEventTable(r.attrs)
+	return nil
+}
+
+// decode passes the samples of a block to the handler and frees its buffer.
+func (r *dataReader) decode(worker int, b heldBlock, s *Sample) error {
+	if b.buffer == nil {
+		b.buffer = r.buffers.get()
+		b.data = b.buffer[:b.size]
+		if err := readAt(r.split.in.file, b.data, b.offset); err != nil {
+			return err
+		}
+	}
+	defer r.buffers.put(b.buffer)
+	for pos := 0; len(b.data)-pos >= recordHeaderSize; {
+		kind, _, size := recordHeader(b.data[pos:])
+		at := r.base + b.offset + int64(pos)
+		if size < recordHeaderSize || size > len(b.data)-pos {
+			return &wire.Error{Offset: at, Cause: errors.New("the file changed while it was read")}
+		}
+		body := b.data[pos+recordHeaderSize : pos+size]
+		pos += size
+		if kind != recordSample {
+			pos += int(min(payloadSize(kind, body), math.MaxInt32))
+			continue
+		}
+		if err := b.table.decodeSample(s, body, at); err != nil {
+			return err
+		}
+		r.handler.Sample(worker, s)
+	}
+	return nil
+}
+
+func (r *dataReader) sumUp() {
+	r.summary.Lost = r.lost + r.lostSamples
+	if len(r.attrs) == 0 {
+		return
+	}
+	if r.attrs[0].readFormat&readLost != 0 { // perf then repeats the losses as lost samples.
+		r.summary.Lost = max(r.lost, r.lostSamples)
+	}
+	if r.table == nil {
+		r.table = newEventTable(r.attrs)
+	}
+	for i := range r.table.attrs {
+		r.summary.Events = append(r.summary.Events, &r.table.attrs[i].Event)
+	}
+}

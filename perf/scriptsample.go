@@ -1,0 +1,230 @@
+package perf
+
+import (
+	"bytes"
+	"errors"
+	"math"
+)
+
+var (
+	errTextCutOff  = errors.New("the text is cut off inside a sample; copy it, or run perf script, again")
+	errPartedStack = errors.New("an empty line parts a call stack from its branches; pass the output of perf script unchanged")
+	errBadEvent    = errors.New("a mapping or task event is unreadable; pass the output of perf script unchanged")
+)
+
+// A sampleParser is one worker's reader of the samples in blocks of text.
+// A sample is an optional repeat count and then either one line,
+//
+//	heading 0xFROM/0xTO/... 0xFROM/0xTO/...
+//
+// or a heading, a line for each frame, and a line of branches or an empty one.
+type sampleParser struct {
+	worker  int
+	emit    func(worker int, s *Sample)
+	dialect *dialect
+	events  []eventLine // those of the block, to be skipped
+
+	time      uint64 // of the last event line, or of the block's start
+	sample    Sample
+	open      bool // sample has a heading or frames
+	inlined   bool // its last frame is marked as inlined
+	hasFiles  bool
+	branches  branchParser
+	lastEvent *Event
+	known     map[string]*Event
+
+	// These count within the block.
+	line, firstBad int
+	samples, bad   int64
+}
+
+func (p *sampleParser) parse(b *block) error {
+	p.line, p.samples, p.bad = 0, 0, 0
+	p.time = uint64(b.offset)
+	p.reset()
+	events, stackEnd := p.events, -1
+	for pos := 0; pos < len(b.data); {
+		start := pos
+		var line []byte
+		line, pos = lineAt(b.data, start)
+		p.line++
+		switch {
+		case len(events) > 0 && events[0].start == start:
+			if events[0].kind == badEventLine {
+				return errBadEvent
+			}
+			events = events[1:]
+			p.flush()
+			p.time = uint64(b.offset) + uint64(start) + 1
+		case len(line) == 0:
+			if len(p.sample.Stack) > 0 {
+				stackEnd = p.line
+			}
+			p.flush()
+		case line[0] == '#', p.addCount(line), p.addFrame(line):
+		default:
+			at := findBranch(line)
+			if at == skipSpace(line, 0) && stackEnd == p.line-1 {
+				return errPartedStack
+			}
+			if at < 0 {
+				p.addHeading(line, b.data[pos:])
+			} else if whole := p.addBranches(line, at); !whole && b.data[pos-1] != '\n' {
+				return errTextCutOff
+			}
+		}
+	}
+	if b.last && p.dialect.branches && len(p.sample.Stack) > 0 {
+		return errTextCutOff
+	}
+	p.flush()
+	return nil
+}
+
+// addCount reads the line if it is a repeat count.
+func (p *sampleParser) addCount(line []byte) bool {
+	n, ok := wholeDecimal(line)
+	if !ok || p.dialect.bareIDs {
+		return false
+	}
+	p.flush()
+	p.sample.Weight = n
+	return true
+}
+
+// addFrame reads the line if it is a frame.
+func (p *sampleParser) addFrame(line []byte) bool {
+	if line[0] != '\t' && !(p.dialect.spacedFrames && p.dialect.isFrame(line)) {
+		return false
+	}
+	address, file, ok := parseFrame(line)
+	if !ok {
+		return false
+	}
+	// perf repeats a frame for each function inlined at its address.
+	s := &p.sample
+	if last := len(s.Stack) - 1; p.inlined && s.Stack[last] == address {
+		s.Stack, s.StackFiles = s.Stack[:last], s.StackFiles[:last]
+	}
+	if p.inlined = string(file) == "inlined"; p.inlined {
+		file = nil
+	}
+	s.Stack, s.StackFiles = append(s.Stack, address), append(s.StackFiles, file)
+	p.open, p.hasFiles = true, p.hasFiles || file != nil
+	return true
+}
+
+// addHeading reads a line without branches, which the text in after follows.
+func (p *sampleParser) addHeading(line, after []byte) {
+	h := parseHeading(line)
+	next, _ := lineAt(after, 0)
+	switch {
+	case len(p.sample.Stack) > 0 && !h.timed && (isSourceLine(line) || p.dialect.isFrame(next) && !p.dialect.bareIDs):
+		if !isSourceLine(line) { // The frames beyond would be wrong callers.
+			p.noteBadLine()
+			p.sample.Stack, p.sample.StackFiles = append(p.sample.Stack, 0), append(p.sample.StackFiles, nil)
+		}
+	case p.dialect.isFrame(next):
+		if id, ok := wholeDecimal(line[skipSpace(line, 0):]); ok && id <= math.MaxInt32 && len(line) <= maxIDWidth {
+			h.tid = int32(id)
+		}
+		h.ip = 0
+		p.begin(h)
+	case h.hasIP || h.timed:
+		p.begin(h)
+	case !isSourceLine(line):
+		p.noteBadLine()
+	}
+}
+
+// isSourceLine recognises the line that perf script's srcline field adds.
+func isSourceLine(line []byte) bool {
+	return skipSpace(line, 0) == 2 && bytes.ContainsAny(line, ":[+")
+}
+
+// addBranches reads a line whose branch records begin at that position, and
+// reports whether they were whole.
+func (p *sampleParser) addBranches(line []byte, at int) bool {
+	s := &p.sample
+	if start := skipSpace(line, 0); start < at && len(s.Stack) == 0 {
+		h := heading{pid: NoID, tid: NoID}
+		if h.ip, h.hasIP = wholeHex(line[start : at-1]); !h.hasIP {
+			h = parseHeading(line[:at])
+			if id, ok := wholeDecimal(bytes.TrimSpace(line[:at])); ok && at <= maxIDWidth+1 {
+				h.tid, h.ip = int32(id), 0
+			}
+		}
+		p.begin(h)
+	} else if s.IP != 0 && len(s.Stack) == 0 {
+		p.flush() // The open sample was a line of its own.
+	}
+	var end recordsEnd
+	s.Branches, end = p.branches.parse(s.Branches, line[at:])
+	if end == badRecord {
+		p.noteBadLine()
+	}
+	p.open = true
+	p.flush()
+	return end == wholeRecord
+}
+
+func (p *sampleParser) begin(h heading) {
+	p.flush()
+	s := &p.sample
+	s.PID, s.TID, s.IP, s.Event = h.pid, h.tid, h.ip, p.event(h.event)
+	p.open = true
+}
+
+func (p *sampleParser) event(name []byte) *Event {
+	if p.lastEvent != nil && p.lastEvent.Name == string(name) {
+		return p.lastEvent
+	}
+	e := p.known[string(name)]
+	if e == nil {
+		d := p.dialect
+		e = &Event{Name: string(name), Branches: d.branches, Stacks: d.stacks}
+		e.Main = d.branches || d.firstEvent == "" || e.BaseName() == d.firstEvent
+		if p.known == nil || len(p.known) == maxEvents {
+			p.known = map[string]*Event{}
+		}
+		p.known[e.Name] = e
+	}
+	p.lastEvent = e
+	return e
+}
+
+// flush passes on the open sample, if there is one.
+func (p *sampleParser) flush() {
+	if !p.open {
+		return
+	}
+	s := &p.sample
+	if s.Event == nil {
+		s.Event = p.event(nil)
+	}
+	if len(s.Stack) > 0 {
+		s.IP = s.Stack[0]
+	} else if s.IP == 0 && len(s.Branches) > 0 {
+		s.IP = s.Branches[0].To
+	}
+	if !p.hasFiles {
+		s.StackFiles = s.StackFiles[:0]
+	}
+	s.Time = p.time
+	p.emit(p.worker, s)
+	p.samples++
+	p.reset()
+}
+
+func (p *sampleParser) reset() {
+	s := &p.sample
+	s.Event, s.PID, s.TID, s.Weight, s.IP = nil, NoID, NoID, 1, 0
+	s.Stack, s.StackFiles, s.Branches = s.Stack[:0], s.StackFiles[:0], s.Branches[:0]
+	p.open, p.inlined, p.hasFiles = false, false, false
+}
+
+func (p *sampleParser) noteBadLine() {
+	if p.bad++; p.bad == 1 {
+		p.firstBad = p.line
+	}
+}
