@@ -152,3 +152,15 @@ func NoFramePointers(binary string) Problem {
 	return Problem{binary + " keeps no frame pointers, so call stacks miss callers",
 		"for a context-sensitive profile, compile with -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer"}
 }
+
+// NoCallStacks is for a recording without call stacks, which are optional.
+func NoCallStacks() Problem {
+	return Problem{"the recording has no call stacks",
+		"for a context-sensitive profile, record with perf record -b -g"}
+}
+
+// LostSamples is for a recording with many lost records.
+func LostSamples(lost uint64) Problem {
+	return Problem{fmt.Sprintf("%d samples were lost while recording", lost),
+		"give perf record larger buffers with -m, or sample less often with -F or -c"}
+}

@@ -82,5 +82,5 @@ const (
 )
 
 func (m Match) String() string {
-	return [...]string{"not mapped", "no mapping events", "name", "build ID"}[m]
+	return [...]string{"not mapped", "address", "name", "build ID"}[m]
 }
