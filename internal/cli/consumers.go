@@ -38,6 +38,18 @@ func numberIn(text, pattern string) (number int) {
 	return number
 }
 
+// newestGCCRelease returns the release that the newest input in GCC's format is for, or 0.
+func newestGCCRelease(inputs []input) (newest int) {
+	for _, in := range inputs {
+		_ = in.withData(func(data []byte) error { // The merge will report an unreadable input.
+			release, _ := sampleprof.GCCRelease(data)
+			newest = max(newest, release)
+			return nil
+		})
+	}
+	return newest
+}
+
 // eachProgram calls use with each of gen's binaries.
 func (g *gen) eachProgram(use func(*program.Program)) error {
 	o := g.binaryOptions

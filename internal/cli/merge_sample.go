@@ -44,6 +44,7 @@ func defineMergeSample(f *flagSet) func(*mergeJob) error {
 	f.BoolVar(&m.partial, "gen-partial-profile", false, "tell the compiler that a missing function is unknown, not cold")
 	f.StringVar(&m.symbolList, "prof-sym-list", "", "add the names in `FILE`, one on each line, to the symbol list")
 	f.BoolVar(&m.dropSymbols, "drop-profile-symbol-list", false, "leave out the inputs' symbol lists")
+	f.gccVersion(&m.write.GCCRelease, "the newest among the inputs")
 	f.Uint64Var(&m.sizeLimit, "output-size-limit", 0, "drop the coldest functions until the output fits in `BYTES`")
 	return func(j *mergeJob) error {
 		m.mergeJob = j
@@ -82,8 +83,14 @@ func (m *sampleMerge) settleOptions() error {
 		m.write.Format = sampleprof.Text
 	case "binary":
 		m.write.Format = sampleprof.Binary
-	default:
-		return fmt.Errorf("--%s cannot be written; choose --extbinary, --binary or --text", m.format)
+	case gccFormat:
+		m.write.Format = sampleprof.GCC
+		if m.write.GCCRelease == 0 {
+			m.write.GCCRelease = newestGCCRelease(m.inputs)
+		}
+	}
+	if m.write.GCCRelease != 0 && m.format != gccFormat {
+		return errors.New("--gcc-version needs --gcc")
 	}
 	if m.cold.Depth < 1 {
 		return errors.New("--sample-frame-depth-for-cold-context must be 1 or more")

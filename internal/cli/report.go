@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"profsmith/instrprof"
 	"profsmith/internal/program"
 	"profsmith/internal/report"
 	"profsmith/sampleprof"
@@ -29,6 +28,7 @@ func reportCommand() command {
 }
 
 type reportJob struct {
+	*console
 	output, binary, base string
 	moves                []sourceMove
 	options              report.Options
@@ -58,6 +58,7 @@ func defineReport(f *flagSet) action {
 }
 
 func (j *reportJob) run(c *console, args []string) error {
+	j.console = c
 	switch {
 	case len(args) != 1:
 		return errors.New("name one profile; to report on several, merge them first")
@@ -83,9 +84,9 @@ func (j *reportJob) run(c *console, args []string) error {
 
 	var stats report.Statistics
 	if inputs[0].kind() == instrKind {
-		stats, err = writeReport(c, j, inputs, instrKind, readInstrForReport, report.WriteInstrumented)
+		stats, err = writeReport(j, inputs, input.readInstr, report.WriteInstrumented)
 	} else {
-		stats, err = writeReport(c, j, inputs, sampleKind, j.readSample, report.WriteSample)
+		stats, err = writeReport(j, inputs, j.readSample, report.WriteSample)
 	}
 	switch {
 	case err != nil || j.binary == "":
@@ -100,40 +101,34 @@ func (j *reportJob) run(c *console, args []string) error {
 
 // writeReport reads a profile and perhaps its base, and writes their page.
 func writeReport[Profile any](
-	c *console, j *reportJob, inputs []input, kind profileKind,
-	decode func(input, []byte) (*Profile, error),
+	j *reportJob, inputs []input,
+	read func(input) (*Profile, error),
 	write func(w io.Writer, p, base *Profile, opts report.Options) (report.Statistics, error),
 ) (stats report.Statistics, err error) {
 	var profiles [2]*Profile
 	for i, in := range inputs {
-		if err := in.read(kind, func(data []byte) (err error) {
-			profiles[i], err = decode(in, data)
-			return err
-		}); err != nil {
+		if profiles[i], err = read(in); err != nil {
 			return stats, err
 		}
 	}
-	err = c.writeOutput(j.output, func(w io.Writer) (err error) {
+	err = j.writeOutput(j.output, func(w io.Writer) (err error) {
 		stats, err = write(w, profiles[0], profiles[1], j.options)
 		return err
 	})
 	return stats, err
 }
 
-func (j *reportJob) readSample(in input, data []byte) (*sampleprof.Profile, error) {
-	p, err := sampleprof.Decode(data)
-	if err != nil {
-		return nil, sampleprof.InFile(in.name(), err)
+func (j *reportJob) readSample(in input) (p *sampleprof.Profile, err error) {
+	err = in.read(sampleKind, func(data []byte) (err error) {
+		if p, err = sampleprof.Decode(data); err != nil {
+			return sampleprof.InFile(in.name(), err)
+		}
+		return nil
+	})
+	if err == nil && j.binary != "" {
+		err = j.restoreNames(p, []string{j.binary}, j.options.Workers)
 	}
-	return p, nil
-}
-
-func readInstrForReport(in input, data []byte) (*instrprof.Profile, error) {
-	p, err := instrprof.Read(data, nil)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", in.name(), err)
-	}
-	return p, nil
+	return p, err
 }
 
 // reportTitles names the profiles by their files alone, unless only their folders differ.

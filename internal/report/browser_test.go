@@ -13,8 +13,8 @@ import (
 )
 
 // A browser is a headless Chromium, driven through the DevTools protocol on a
-// pair of pipes. It fails the test on any script error, console message or dialog,
-// and on any request for something other than the page.
+// pair of pipes. It fails the test on any script error, dialog or logged
+// message, which is how a breach of the page's security policy shows.
 type browser struct {
 	t        *testing.T
 	requests *os.File
@@ -48,7 +48,9 @@ func startBrowser(t *testing.T) *browser {
 		_ = cmd.Wait()
 		replies.Close()
 	})
-	return &browser{t: t, requests: requests, replies: bufio.NewReader(replies)}
+	b := &browser{t: t, requests: requests, replies: bufio.NewReader(replies)}
+	b.attach()
+	return b
 }
 
 func check(t testing.TB, err error) {
@@ -94,10 +96,8 @@ func (b *browser) call(method string, params object, result any) {
 	}
 }
 
-// open shows a file in a new tab, for the test t, and waits until it is ready.
-func (b *browser) open(t *testing.T, path string) {
-	t.Helper()
-	b.t, b.session = t, ""
+// attach makes the tab that all further commands go to.
+func (b *browser) attach() {
 	var ids struct{ TargetID, SessionID string }
 	b.call("Target.createTarget", object{"url": "about:blank"}, &ids)
 	b.call("Target.attachToTarget", object{"targetId": ids.TargetID, "flatten": true}, &ids)
@@ -106,6 +106,12 @@ func (b *browser) open(t *testing.T, path string) {
 		b.call(domain+".enable", nil, nil)
 	}
 	b.call("Emulation.setDeviceMetricsOverride", object{"width": 1400, "height": 900, "deviceScaleFactor": 1, "mobile": false}, nil)
+}
+
+// open shows a file, for the test t, and waits until it is ready.
+func (b *browser) open(t *testing.T, path string) {
+	t.Helper()
+	b.t = t
 	b.call("Page.navigate", object{"url": (&url.URL{Scheme: "file", Path: path}).String()}, nil)
 	b.expect(`document.body?.ariaBusy`, "false")
 }
