@@ -53,11 +53,26 @@ func (t *stackTree) push(stack stackID, call uint64) stackID {
 	return id
 }
 
-// pop removes call if it is the innermost one. Otherwise the stack walk missed
-// that frame, and there is nothing to remove.
+// pop returns the stack as it was before call.
 func (t *stackTree) pop(stack stackID, call uint64) stackID {
 	if node := t.nodes[stack]; node.call == call {
 		return node.parent
+	}
+	return t.popMissing(stack, call)
+}
+
+// popMissing is pop for a call that is not the innermost one. The stack walk
+// misses a caller whose callee sets up no frame, and then there is nothing to
+// remove. But if the innermost call goes to another function, the stack is from
+// another moment.
+func (t *stackTree) popMissing(stack stackID, call uint64) stackID {
+	if stack == noCallers || call == external {
+		return stack
+	}
+	innermost, _ := t.program.Inst(t.nodes[stack].call)
+	callee, caller := t.program.RangeAt(innermost.Target), t.program.RangeAt(call)
+	if callee != nil && caller != nil && callee.Func != caller.Func {
+		return noCallers
 	}
 	return stack
 }
