@@ -69,9 +69,10 @@ func llvmSourceListing(t *testing.T, path string) string {
 	return b.String()
 }
 
-func TestSourcesMatchLLVM(t *testing.T) {
+func TestMatchesLLVM(t *testing.T) {
 	calls, shapes := oracle.Source(t, "calls.c"), oracle.Source(t, "shapes.cpp")
 	first, second := filepath.Join("testdata", "first.cpp"), filepath.Join("testdata", "second.cpp")
+	coroutine := filepath.Join("testdata", "coroutine.cpp")
 	builds := map[string][]string{
 		"clang":            {"clang-22", "-O2", "-g", "-fdebug-info-for-profiling", calls},
 		"clang C++":        {"clang++-22", "-O2", "-g", shapes},
@@ -87,27 +88,33 @@ func TestSourcesMatchLLVM(t *testing.T) {
 		"block sections":   {"clang-22", "-O2", "-g", "-fbasic-block-sections=all", calls},
 		"Rust":             {"rustc", "-O", "-g", oracle.Source(t, "words.rs")},
 		"kernel":           {"clang-22", "-O2", "-g", "-nostdlib", "-static", "-fno-pic", "-mcmodel=kernel", "-fuse-ld=lld", "-Wl,--image-base=0xffffffff81000000", filepath.Join("testdata", "kernel.c")},
-		"coroutines":       {"clang++-22", "-O2", "-g", "-std=c++20", filepath.Join("testdata", "coroutine.cpp")},
+		"flow-sensitive":   {"clang-22", "-O2", "-g", "-mllvm", "-enable-fs-discriminator", calls},
+		"64 KiB pages":     {"clang-22", "-O2", "-g", "--target=aarch64-linux-gnu", "-fuse-ld=lld", "-Wl,-z,max-page-size=65536", "-no-pie", calls},
+		"16 KiB pages":     {"gcc", "-O2", "-g", "-Wl,-z,max-page-size=16384,-z,noseparate-code", calls},
+		"probes":           {"clang++-22", "-O2", "-g", "-fpseudo-probe-for-profiling", "-flto=thin", "-fuse-ld=lld", first, second},
+		"coroutines":       {"clang++-22", "-O2", "-g", "-std=c++20", coroutine},
 		"AArch64":          {"clang-22", "-O2", "-g", "--target=aarch64-linux-gnu", "-fuse-ld=lld", "-mbranch-protection=standard", calls},
 	}
 	for name, command := range builds {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			compareSources(t, oracle.Build(t, command[0], command[1:]...))
+			compare(t, oracle.Build(t, command[0], command[1:]...))
 		})
 	}
 	t.Run("Go", func(t *testing.T) {
 		t.Parallel()
 		path := filepath.Join(t.TempDir(), "sum")
 		oracle.Run(t, "go", "build", "-o", path, filepath.Join("testdata", "sum.go"))
-		compareSources(t, path)
+		compare(t, path)
 	})
 	if *otherBinary != "" {
-		t.Run("other", func(t *testing.T) { compareSources(t, *otherBinary) })
+		t.Run("other", func(t *testing.T) { compare(t, *otherBinary) })
 	}
 }
 
-func compareSources(t *testing.T, path string) {
+// compare checks the frames of every instruction, and then, through a profile
+// of all the code, the functions, their entries and the discriminators.
+func compare(t *testing.T, path string) {
 	p := open(t, path, program.Options{})
 	got := sourceListing(p)
 	if err := p.Err(); err != nil {
@@ -117,4 +124,36 @@ func compareSources(t *testing.T, path string) {
 		t.Error("nothing is inlined")
 	}
 	oracle.Equal(t, got, llvmSourceListing(t, path))
+
+	counts := oracle.Write(t, "counts", countEverything(p))
+	profile := func(tool string, args ...string) string {
+		output := filepath.Join(t.TempDir(), "profile")
+		oracle.Run(t, tool, append(args, "--binary", path, "--unsymbolized-profile", counts, "--format=text", "-o", output)...)
+		return oracle.Read(t, output)
+	}
+	oracle.Equal(t, profile(oracle.Profsmith(t), "gen"), profile("llvm-profgen-22"))
+}
+
+// countEverything returns an unsymbolized profile in which every direct branch
+// is taken and every other run of code is executed, which leaves some to be filled with zeros.
+func countEverything(p *program.Program) string {
+	var ranges, branches []string
+	var start uint64
+	base, runs := p.PreferredBase(), 0
+	for in := range p.Insts(0, math.MaxUint64) {
+		if start == 0 || p.RangeAt(in.Addr) != p.RangeAt(start) {
+			start = in.Addr
+		}
+		if !in.Kind.IsTransfer() {
+			continue
+		}
+		if runs++; runs%2 == 0 {
+			ranges = append(ranges, fmt.Sprintf("%x-%x:%d\n", start-base, in.Addr-base, 1+runs%97))
+		}
+		if _, ok := p.Inst(in.Target); ok {
+			branches = append(branches, fmt.Sprintf("%x->%x:%d\n", in.Addr-base, in.Target-base, 1+runs%13))
+		}
+		start = 0
+	}
+	return fmt.Sprintf("%d\n%s%d\n%s", len(ranges), strings.Join(ranges, ""), len(branches), strings.Join(branches, ""))
 }

@@ -58,15 +58,20 @@ func Open(path string, options Options) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
+	return load(file, options)
+}
+
+// load takes over file, which it closes on failure.
+func load(file *objfile.File, options Options) (*Program, error) {
 	p := &Program{options: options, file: file, debug: file}
-	if err := p.load(); err != nil {
+	if err := p.readOutline(); err != nil {
 		p.Close()
 		return nil, err
 	}
 	return p, nil
 }
 
-func (p *Program) load() error {
+func (p *Program) readOutline() error {
 	if err := p.readLayout(); err != nil {
 		return err
 	}
