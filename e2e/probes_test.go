@@ -1,0 +1,138 @@
+package e2e
+
+import (
+	"path/filepath"
+	"testing"
+
+	"profsmith/internal/oracle"
+)
+
+const (
+	probeFlags  = " -fpseudo-probe-for-profiling -funique-internal-linkage-names"
+	probeBuild  = " -O2 -g -fuse-ld=lld" + probeFlags + keepFrames
+	clangProbes = "clang-22 calls.c" + probeBuild
+	cxxProbes   = "clang++-22 shapes.cpp" + probeBuild
+
+	// rawContexts shows every context as the unwinder found it.
+	rawContexts = "--csspgo-preinliner=0 --csprof-merge-cold-context=0 --gen-cs-nested-profile=0"
+)
+
+// Clang 14 gives probes absolute addresses; later releases give offsets.
+func TestProbesByCompiler(t *testing.T) {
+	var commands []string
+	for _, release := range []string{"-14", "-19", "-22"} {
+		commands = append(commands, "clang"+release+" calls.c"+probeBuild, "clang++"+release+" shapes.cpp"+probeBuild)
+	}
+	commands = append(commands, clangProbes+" -Wl,--strip-debug", clangProbes+" -no-pie", clangProbes+" -flto=thin",
+		clangProbes+" -mllvm -enable-fs-discriminator")
+	each(t, commands, func(t *testing.T, command string) {
+		s := traced(t, withStacks, command)
+		s.sameBytes(t, "--skip-symbolization")
+		for _, options := range []string{"--ignore-stack-samples", rawContexts, ""} {
+			s.sameText(t, options)
+		}
+	})
+}
+
+func TestProbesByOption(t *testing.T) {
+	each(t, []string{
+		rawContexts + " --infer-missing-frames=0",
+		rawContexts + " --max-search-depth=1",
+		rawContexts + " --compress-recursion=0",
+		rawContexts + " --compress-recursion=1",
+		rawContexts + " --csprof-max-context-depth=2",
+		rawContexts + " --csprof-max-context-depth=0",
+		rawContexts + " --csprof-max-unsymbolized-context-depth=2",
+		rawContexts + " --update-total-samples",
+		"--skip-symbolization --use-offset=0 --csprof-max-unsymbolized-context-depth=1",
+		"--csspgo-preinliner=0",
+		"--csspgo-preinliner=0 --gen-cs-nested-profile=0 --profile-summary-cold-count=500",
+		"--csspgo-preinliner=0 --gen-cs-nested-profile=0 --profile-summary-cold-count=500 --csprof-max-cold-context-depth=2",
+		"--csspgo-preinliner=0 --trim-cold-profile --profile-summary-cold-count=500",
+		"--gen-cs-nested-profile=0",
+		"--csprof-merge-cold-context",
+		"--trim-cold-profile --profile-summary-cold-count=500",
+		"--profile-summary-cutoff-hot=800000 --profile-summary-cutoff-cold=900000",
+		"--profile-summary-hot-count=100 --profile-summary-cold-count=10",
+		"--use-context-cost-for-preinliner=0",
+		"--sample-profile-hot-inline-threshold=1",
+		"--sample-profile-cold-inline-threshold=200 --profile-summary-cold-count=500",
+		"--sample-profile-inline-growth-limit=2 --sample-profile-inline-limit-min=10",
+		"--sample-profile-inline-limit-max=300",
+		"--sample-profile-hot-inline-threshold=1 --csspgo-preinliner-multiplier-for-previous-inlining=0",
+		"--csspgo-replay-preinline",
+		"--sort-profiled-scc-member=0",
+		"--generate-merged-base-profiles",
+		"--mark-all-context-preinlined",
+		"--load-function-from-symbol=0",
+		"--ignore-stack-samples --use-dwarf-correlation",
+	}, func(t *testing.T, options string) {
+		for _, command := range []string{clangProbes, cxxProbes, "clang-19 calls.c" + probeBuild, "clang-14 calls.c" + probeBuild} {
+			traced(t, withStacks, command).sameText(t, options)
+		}
+	})
+}
+
+func TestProbesFromBranchesAlone(t *testing.T) {
+	each(t, []string{clangProbes, cxxProbes}, func(t *testing.T, command string) {
+		s := traced(t, branches, command)
+		s.sameText(t, "")
+		s.sameText(t, "--use-dwarf-correlation")
+		s.sameContent(t, "")
+	})
+}
+
+// A sentinel probe moves the chain of addresses to a part of a split function.
+// Clang 22 cannot compile probes with split functions.
+func TestSentinelProbes(t *testing.T) {
+	t.Parallel()
+	const clang = "clang-19 calls.c" + probeBuild
+	profile := traced(t, branches, clang).profileToBuildWith(t)
+	s := traced(t, withStacks, clang+" -fsplit-machine-functions -mllvm -mfs-psi-cutoff=900000 -fprofile-sample-use="+profile)
+	mustHave(t, oracle.Run(t, "llvm-nm-22", s.binary), ".cold")
+	for _, options := range []string{"--ignore-stack-samples", rawContexts, ""} {
+		s.sameText(t, options)
+	}
+}
+
+func TestProbesAsExtbinary(t *testing.T) {
+	each(t, []string{"", "--use-md5", rawContexts, rawContexts + " --use-md5", "--populate-profile-symbol-list"}, func(t *testing.T, options string) {
+		traced(t, withStacks, clangProbes).sameContent(t, options)
+		traced(t, withStacks, cxxProbes).sameContent(t, options)
+	})
+}
+
+func TestPostProcessing(t *testing.T) {
+	each(t, []string{clangProbes, cxxProbes}, func(t *testing.T, command string) {
+		s := traced(t, withStacks, command)
+		args := []string{"--binary", s.binary, "--llvm-sample-profile", profgen(t, s.fromScript(rawContexts)...), "--format=text"}
+		oracle.Equal(t, oracle.Read(t, gen(t, args...)), oracle.Read(t, profgen(t, args...)))
+	})
+}
+
+// LLVM crashes on these files, so the direct run is the reference.
+func TestUnsymbolizedContextsReadBack(t *testing.T) {
+	each(t, []string{clangProbes, cxxProbes}, func(t *testing.T, command string) {
+		s := traced(t, withStacks, command)
+		got := gen(t, "--binary", s.binary, "--unsymbolized-profile", gen(t, s.fromData("--skip-symbolization")...), "--format=text")
+		oracle.Equal(t, oracle.Read(t, got), oracle.Read(t, profgen(t, s.fromScript("--format=text")...)))
+	})
+}
+
+func TestClangInlinesAsWithLLVMsProfile(t *testing.T) {
+	each(t, []string{clangProbes + " -Dnoinline=", cxxProbes}, func(t *testing.T, command string) {
+		s := traced(t, withStacks, command)
+		remarks := func(profile string) string {
+			// Unique names hash the source's path, so this runs where the first build did.
+			return oracle.RunIn(t, filepath.Dir(s.binary), "sh", "-c",
+				command+` -Werror -Rpass=inline -mllvm -report-profile-staleness -fprofile-sample-use="$1" -o "$2" 2>&1`,
+				"sh", profile, filepath.Join(t.TempDir(), "program"))
+		}
+		for _, options := range []string{"", "--use-md5"} {
+			got := remarks(gen(t, s.fromData(options)...))
+			mustHave(t, got, "to match profiling context")
+			mustHave(t, got, ") of functions' profile are invalid and (0/")
+			oracle.Equal(t, got, remarks(profgen(t, s.fromScript(options)...)))
+		}
+	})
+}
