@@ -15,7 +15,7 @@ import (
 
 // Flat returns a profile for each function that b has counts for, whoever called it.
 func Flat(p *program.Program, b counts.Block, opts Options) []*sampleprof.Function {
-	pieces := cutIntoPieces(withZeroRanges(p, b.Ranges, opts.FillAll), b.Branches)
+	pieces := cutIntoPieces(withZeroRanges(b.Ranges, functionsToFill(p, b, opts)), b.Branches)
 	workers := make([]*flatWorker, parallel.Workers(opts.Workers))
 	parallel.For(len(pieces), len(workers), func(worker, i int) {
 		if workers[worker] == nil {
@@ -48,20 +48,24 @@ func Flat(p *program.Program, b counts.Block, opts Options) []*sampleprof.Functi
 	return functions
 }
 
-// withZeroRanges adds a range of count 0 over each function in which a range
-// begins, or over all functions. A compiler takes 0 as "never ran", and a
-// missing location as "unknown".
-func withZeroRanges(p *program.Program, ranges []counts.Span, all bool) []counts.Span {
-	var functions []*program.Function
-	if all {
-		functions = p.Functions()
-	} else {
-		found := newFunctionFinder(p)
-		for _, r := range ranges {
-			found.note(r.From)
-		}
-		functions = found.functions
+// functionsToFill returns the functions that get all their locations, hit or not.
+// A compiler takes a count of 0 as "never ran", and a missing one as "unknown".
+func functionsToFill(p *program.Program, b counts.Block, opts Options) []*program.Function {
+	switch {
+	case opts.FillAll && p.UsesProbes():
+		return SampledFunctions(p, []counts.Block{b}, opts)
+	case opts.FillAll:
+		return p.Functions()
 	}
+	found := newFunctionFinder(p)
+	for _, r := range b.Ranges {
+		found.note(r.From)
+	}
+	return found.functions
+}
+
+// withZeroRanges adds ranges of count 0 over functions.
+func withZeroRanges(ranges []counts.Span, functions []*program.Function) []counts.Span {
 	var zeros counts.Block
 	for _, f := range functions {
 		for _, r := range f.Ranges {
