@@ -145,7 +145,15 @@ func (p *Program) DebugFile() *objfile.File { return p.debug }
 func (p *Program) PreferredBase() uint64 { return p.preferredBase }
 
 // FirstLoadAddress returns the address of the first segment, rounded down to 4 KiB.
-func (p *Program) FirstLoadAddress() uint64 { return p.file.Segments[0].Vaddr &^ (pageSize - 1) }
+// As LLVM does, it passes over the segments of a relocatable binary's first page.
+func (p *Program) FirstLoadAddress() uint64 {
+	for _, s := range p.file.Segments {
+		if s.Vaddr >= pageSize {
+			return s.Vaddr &^ (pageSize - 1)
+		}
+	}
+	return 0
+}
 
 // UsesProbes reports whether samples are attributed by pseudo probes.
 func (p *Program) UsesProbes() bool { return p.probeFile != nil }
