@@ -19,25 +19,26 @@ type layout struct {
 	slots   []slot
 	vtables []string
 
-	counterSpans []span  // the counters of the slots in order, without timestamps
-	unowned      []span  // counters of no function
-	valued       []int32 // the slots that have value sites
-	counters     int     // the totals over the slots
+	counterSpans []span       // the counters of the slots in order, without timestamps
+	unowned      []span       // counters of no function
+	valued       []siteCounts // of the slots that have value sites
+	counters     int          // the totals over the slots
 	bitmapBytes  int
 	sites        int
 
-	// The records of the run that the layout was made from, and their slots by address.
+	// The records of the run that the layout was made from, and its name hashes by address.
 	records   []byte
-	byAddress map[uint64]int32
+	byAddress map[uint64]uint64
 }
 
 // A slot is one function of a layout.
 type slot struct {
 	Probe
 	nameHash uint64
-	sites    [NumValueKinds]uint16
-	record   int32 // its index among the records, or -1 if a Correlator gave it
+	sites    siteCounts
 }
+
+type siteCounts = [NumValueKinds]uint16
 
 // A span is a range of bytes in a section.
 type span struct{ start, end uint64 }
@@ -82,7 +83,7 @@ func (l *layout) readRecords(raw *profraw.Profile) error {
 			return fmt.Errorf("at byte %d: a function has no name; the file is damaged, or its objects were built by different LLVM releases",
 				raw.Records.Offset()+int64(i*raw.RecordSize()))
 		}
-		l.slots[i] = slot{Probe{name, r.Hash, r.CounterPtr, r.BitmapPtr, r.Counters, r.BitmapBytes}, r.NameHash, r.Sites, int32(i)}
+		l.slots[i] = slot{Probe{name, r.Hash, r.CounterPtr, r.BitmapPtr, r.Counters, r.BitmapBytes}, r.NameHash, r.Sites}
 	}
 	return nil
 }
@@ -94,7 +95,7 @@ func (l *layout) correlate(raw *profraw.Profile, correlator Correlator) error {
 		return err
 	}
 	for _, probe := range d.Probes {
-		l.slots = append(l.slots, slot{Probe: probe, nameHash: HashName(probe.Name), record: -1})
+		l.slots = append(l.slots, slot{Probe: probe, nameHash: HashName(probe.Name)})
 	}
 	if err := l.findUnowned(raw); err != nil {
 		return fmt.Errorf("%s does not fit this profile: %w", d.Path, err)
@@ -155,7 +156,7 @@ func (l *layout) findUnowned(raw *profraw.Profile) error {
 	return nil
 }
 
-func (s *slot) hasSites() bool { return s.sites != [NumValueKinds]uint16{} }
+func (s *slot) hasSites() bool { return s.sites != siteCounts{} }
 
 // hitUnowned reports whether the run counted something that belongs to no
 // function. Single-byte counters start at 0xff, and padding at 0.
@@ -190,7 +191,7 @@ func (l *layout) index(raw *profraw.Profile) error {
 			l.sites += int(n)
 		}
 		if s.hasSites() {
-			l.valued = append(l.valued, int32(i))
+			l.valued = append(l.valued, s.sites)
 		}
 	}
 	// Weak functions may share counters, and sites take no room in continuous
@@ -199,21 +200,7 @@ func (l *layout) index(raw *profraw.Profile) error {
 		return errors.New("the records claim far more counters or value sites than the file has room for; it is damaged")
 	}
 	if len(l.valued) > 0 {
-		l.byAddress = make(map[uint64]int32, len(l.slots))
-		for i := len(l.slots) - 1; i >= 0; i-- { // Of folded functions, the first names the address.
-			if address := l.slots[i].address(raw.Format, l.records); address != 0 {
-				l.byAddress[address] = int32(i)
-			}
-		}
+		l.byAddress = raw.NameHashesByAddress()
 	}
 	return nil
-}
-
-// address returns where the function was in the run that records are from, or 0.
-func (s *slot) address(format profraw.Format, records []byte) uint64 {
-	if s.record < 0 {
-		return 0
-	}
-	c := format.Cursor(records[int(s.record)*format.RecordSize()+format.AddressOffset():], 0)
-	return format.ReadPointer(&c)
 }

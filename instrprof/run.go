@@ -22,15 +22,18 @@ type run struct {
 	layout *layout
 	entry  *cacheEntry // where the layout is cached
 
+	ceiling uint64 // at least the largest count
+
 	// siteSizes has the number of values at each of the layout's sites, and
 	// values has them all. Both are empty if the file has no value data.
 	siteSizes []byte
 	values    []Value
 
-	// A function lies slide bytes from where the layout has it, unless it is
-	// among the strays, as are those that another library's copy replaced.
+	// A function lies slide bytes from where the layout has it, but for the
+	// strays, as when another library's copy replaced one. They are by address,
+	// with 0 at the place where the layout would have them.
 	slide  uint64
-	strays map[uint64]int32
+	strays map[uint64]uint64
 }
 
 // readRuns splits a raw file, to which each instrumented library adds a
@@ -73,8 +76,8 @@ func (r *run) read(c *wire.Cursor, layouts *layoutCache) error {
 	}
 	// In continuous mode the file is written at the start and has no value data.
 	if _, another := profraw.Detect(c.Rest()); !another && len(bytes.TrimLeft(c.Rest(), "\x00")) > 0 {
-		for _, i := range r.layout.valued {
-			r.readValues(c, &r.layout.slots[i])
+		for _, sites := range r.layout.valued {
+			r.readValues(c, sites)
 		}
 	}
 	return c.Err()
@@ -103,34 +106,38 @@ func (r *run) adopt(l *layout) bool {
 }
 
 func (r *run) locateFunctions(l *layout) {
-	found := false
-	for i := range l.slots {
-		address, was := l.slots[i].address(r.Format, r.Records.Rest()), l.slots[i].address(r.Format, l.records)
-		switch {
-		case address == 0:
-		case !found && was != 0:
-			r.slide, found = address-was, true
-		case address-was != r.slide || was == 0:
-			if r.strays == nil {
-				r.strays = map[uint64]int32{}
-			}
-			if _, taken := r.strays[address]; !taken {
-				r.strays[address] = int32(i)
-			}
+	var (
+		strays   []int
+		found    bool
+		now, was = r.Addresses(r.Records.Rest()), r.Addresses(l.records)
+	)
+	for i := range r.Len() {
+		switch now, was := now.At(i), was.At(i); {
+		case !found && was != 0 && now != 0:
+			r.slide, found = now-was, true
+		case now|was != 0 && (now-was != r.slide || now == 0 || was == 0):
+			strays = append(strays, i)
 		}
 	}
+	if len(strays) == 0 {
+		return
+	}
+	r.strays = map[uint64]uint64{}
+	for _, i := range strays {
+		r.strays[was.At(i)+r.slide] = 0
+	}
+	for _, i := range slices.Backward(strays) {
+		r.strays[now.At(i)] = r.Record(i).NameHash
+	}
+	r.strays[0] = 0
 }
 
 // functionAt returns the name hash of the function at address, or 0.
 func (r *run) functionAt(address uint64) uint64 {
-	i, ok := r.strays[address]
-	if !ok {
-		i, ok = r.layout.byAddress[address-r.slide]
+	if nameHash, ok := r.strays[address]; ok {
+		return nameHash
 	}
-	if !ok || r.layout.slots[i].address(r.Format, r.Records.Rest()) != address {
-		return 0
-	}
-	return r.layout.slots[i].nameHash
+	return r.layout.byAddress[address-r.slide]
 }
 
 // swapCounters replaces the counters by a little-endian copy, but for the timestamps.
@@ -149,13 +156,13 @@ func (r *run) checkCounts() error {
 	for _, s := range r.layout.counterSpans {
 		var union uint64
 		b := r.Counters.Rest()[s.start:s.end]
-		for ; len(b) >= 32; b = b[32:] {
+		for ; len(b) > 32; b = b[32:] {
 			union |= le.Uint64(b) | le.Uint64(b[8:]) | le.Uint64(b[16:]) | le.Uint64(b[24:])
 		}
 		for ; len(b) >= 8; b = b[8:] {
 			union |= le.Uint64(b)
 		}
-		if union > maxRawCount {
+		if r.ceiling |= union; union > maxRawCount {
 			return fmt.Errorf("after byte %d: a count is larger than any run can reach; the file is damaged, or the program overwrote its counters",
 				r.Counters.Offset()+int64(s.start))
 		}
@@ -163,13 +170,13 @@ func (r *run) checkCounts() error {
 	return nil
 }
 
-func (r *run) readValues(c *wire.Cursor, s *slot) {
+func (r *run) readValues(c *wire.Cursor, want siteCounts) {
 	var sites [NumValueKinds]int
 	readValues(c, func(kind ValueKind, sizes, pairs []byte) {
 		sites[kind] = len(sizes)
 		r.siteSizes = append(r.siteSizes, sizes...)
-		for values := r.Cursor(pairs, 0); values.Len() > 0; {
-			v := Value{values.U64(), values.U64()}
+		for ; len(pairs) > 0; pairs = pairs[16:] {
+			v := Value{r.Word(pairs), r.Word(pairs[8:])}
 			switch kind {
 			case CallTarget:
 				v.Target = r.functionAt(v.Target)
@@ -180,8 +187,8 @@ func (r *run) readValues(c *wire.Cursor, s *slot) {
 		}
 	})
 	for kind, n := range sites {
-		if n != int(s.sites[kind]) {
-			c.Failf("the value data of %s is damaged: it has %d sites for %d", s.Name, n, s.sites[kind])
+		if n != int(want[kind]) {
+			c.Failf("the value data is damaged: it has %d sites for a function with %d", n, want[kind])
 		}
 	}
 }
@@ -199,8 +206,7 @@ func describeRuns(runs []run, weight uint64) *Profile {
 			continue
 		}
 		for j := range r.layout.slots {
-			c := r.Cursor(r.Counters.Rest()[r.layout.slots[j].CounterOffset:], 0)
-			if time := c.U64(); time != 0 && time != math.MaxUint64 {
+			if time := r.Word(r.Counters.Rest()[r.layout.slots[j].CounterOffset:]); time != 0 && time != math.MaxUint64 {
 				calls = append(calls, call{time, r.layout.slots[j].nameHash})
 			}
 		}

@@ -9,10 +9,12 @@ import (
 
 // A tally is the sum of runs of one layout, as flat arrays in the order of its slots.
 type tally struct {
-	layout     *layout
-	counts     []uint64
-	bitmap     []byte
-	sites      []Site
+	layout *layout
+	counts []uint64
+	bitmap []byte
+	sites  []Site
+	// ceiling is at least the largest count. While it is below MaxCount, sums need no check.
+	ceiling    uint64
 	runs       int
 	firstInput int // the lowest index among the inputs that it has, for messages
 }
@@ -45,19 +47,35 @@ func (t *tally) add(r *run, weight uint64) {
 
 func (t *tally) addCounts(r *run, weight uint64) {
 	counts := t.counts
+	t.ceiling = mulAdd(r.ceiling, weight, t.ceiling)
 	for _, s := range t.layout.counterSpans {
 		counters := r.Counters.Rest()[s.start:s.end]
 		n := uint64(len(counters)) / r.CounterSize
-		if r.CounterSize == 1 {
+		switch {
+		case r.CounterSize == 1:
 			addCoverage(counts[:n], counters, weight)
-		} else {
-			addCounters(counts[:n], counters, weight)
+		case t.ceiling <= MaxCount:
+			addUnchecked(counts[:n], counters, weight)
+		default:
+			addSaturating(counts[:n], counters, weight)
 		}
 		counts = counts[n:]
 	}
 }
 
-func addCounters(sums []uint64, counters []byte, weight uint64) {
+// addUnchecked is where a merge spends most of its time, so it is unrolled.
+func addUnchecked(sums []uint64, counters []byte, weight uint64) {
+	le := binary.LittleEndian
+	for ; len(sums) > 4 && len(counters) > 32; sums, counters = sums[4:], counters[32:] {
+		sums[0] += le.Uint64(counters) * weight
+		sums[1] += le.Uint64(counters[8:]) * weight
+		sums[2] += le.Uint64(counters[16:]) * weight
+		sums[3] += le.Uint64(counters[24:]) * weight
+	}
+	addSaturating(sums, counters, weight)
+}
+
+func addSaturating(sums []uint64, counters []byte, weight uint64) {
 	for i := range sums {
 		sums[i] = min(mulAdd(binary.LittleEndian.Uint64(counters[8*i:8*i+8]), weight, sums[i]), MaxCount)
 	}
@@ -77,6 +95,7 @@ func (t *tally) absorb(other *tally) {
 	addCounts(t.counts, other.counts)
 	unite(t.bitmap, other.bitmap)
 	addSites(t.sites, other.sites)
+	t.ceiling = saturate.Add(t.ceiling, other.ceiling)
 	t.runs += other.runs
 	t.firstInput = min(t.firstInput, other.firstInput)
 }

@@ -80,19 +80,33 @@ func (s Site) sortByCount() {
 	slices.SortStableFunc(s, func(a, b Value) int { return cmp.Compare(b.Count, a.Count) })
 }
 
-// sortByTarget puts the values of a repeated target in descending order.
+// before orders values by target, and those of a repeated target by descending count.
+func (v Value) before(other Value) bool {
+	return v.Target < other.Target || v.Target == other.Target && v.Count > other.Count
+}
+
+// sortByTarget is quick for the usual site, which is short or already sorted.
 func (s Site) sortByTarget() {
+	const short = 12
 	for i := 1; i < len(s); i++ {
-		if s[i-1].Target >= s[i].Target {
+		v, at := s[i], i
+		if i > short && v.before(s[i-1]) {
 			slices.SortFunc(s, func(a, b Value) int {
-				return cmp.Or(cmp.Compare(a.Target, b.Target), cmp.Compare(b.Count, a.Count))
+				if a.Target != b.Target {
+					return cmp.Compare(a.Target, b.Target)
+				}
+				return cmp.Compare(b.Count, a.Count)
 			})
 			return
 		}
+		for ; at > 0 && v.before(s[at-1]); at-- {
+			s[at] = s[at-1]
+		}
+		s[at] = v
 	}
 }
 
-// plus adds weight times other to s, in place, and sorts both by target.
+// plus adds weight times other to s, in place, sorted by target. It overwrites other.
 //
 // The unknown targets of two sites are paired by rank. Summing them all would
 // let them outrank a known target and keep the compiler from promoting it, and
@@ -100,20 +114,25 @@ func (s Site) sortByTarget() {
 func (s Site) plus(other Site, weight uint64) Site {
 	s.sortByTarget()
 	other.sortByTarget()
-	known, i := len(s), 0
+	fresh, i := other[:0], 0
 	for _, v := range other {
-		for i < known && s[i].Target < v.Target {
+		for i < len(s) && s[i].Target < v.Target {
 			i++
 		}
-		if i < known && s[i].Target == v.Target {
-			s[i].Count = mulAdd(v.Count, weight, s[i].Count)
+		if v.Count = saturate.Mul(v.Count, weight); i < len(s) && s[i].Target == v.Target {
+			s[i].Count = saturate.Add(s[i].Count, v.Count)
 			i++
 		} else {
-			s = append(s, Value{v.Target, saturate.Mul(v.Count, weight)})
+			fresh = append(fresh, v)
 		}
 	}
-	if len(s) > known {
-		s.sortByTarget()
+	i, s = len(s), append(s, fresh...)
+	for n := len(fresh); n > 0; { // Merge from the back.
+		if i > 0 && fresh[n-1].before(s[i-1]) {
+			s[i+n-1], i = s[i-1], i-1
+		} else {
+			s[i+n-1], n = fresh[n-1], n-1
+		}
 	}
 	return s
 }

@@ -1,6 +1,10 @@
 package profraw
 
-import "profsmith/internal/wire"
+import (
+	"encoding/binary"
+
+	"profsmith/internal/wire"
+)
 
 // ValueKinds is the most kinds of value site that a record can declare.
 const ValueKinds = 3
@@ -18,29 +22,49 @@ type Record struct {
 	// CounterPtr and BitmapPtr are addresses in a binary's __llvm_covdata.
 	// [Profile.Record] turns them into offsets.
 	CounterPtr, BitmapPtr uint64
-	Address               uint64 // of the function's code, or 0
 	Counters, BitmapBytes uint32
 	Sites                 [ValueKinds]uint16
 }
 
-// Cursor returns a cursor in f's byte order; see [wire.New].
-func (f Format) Cursor(data []byte, base int64) wire.Cursor {
-	c := wire.New(data, base)
-	c.BigEndian = f.BigEndian
-	return c
+// Word decodes the 64-bit number that data begins with.
+func (f *Format) Word(data []byte) uint64 {
+	if f.BigEndian {
+		return binary.BigEndian.Uint64(data)
+	}
+	return binary.LittleEndian.Uint64(data)
 }
 
-// ReadPointer reads an address.
-func (f Format) ReadPointer(c *wire.Cursor) uint64 {
+func (f *Format) readPointer(c *wire.Cursor) uint64 {
 	if f.PointerSize == 4 {
 		return uint64(c.U32())
 	}
 	return c.U64()
 }
 
+// Addresses are where the functions of some records lay in a run.
+type Addresses struct {
+	format *Format
+	fields []byte
+	stride int
+	// A 32-bit address is half of the word that is read.
+	shift, mask uint64
+}
+
+// Addresses returns a view of the addresses in records, which is not empty.
+func (f *Format) Addresses(records []byte) Addresses {
+	a := Addresses{format: f, fields: records[f.AddressOffset():], stride: f.RecordSize(), mask: 1<<(8*f.PointerSize) - 1}
+	if f.BigEndian {
+		a.shift = uint64(64 - 8*f.PointerSize)
+	}
+	return a
+}
+
+// At returns the address of function i, or 0 if nothing can call it indirectly.
+func (a *Addresses) At(i int) uint64 { return a.format.Word(a.fields[i*a.stride:]) >> a.shift & a.mask }
+
 // AddressOffset returns where a record holds the function's address. That and
 // the pointer after it are the fields that vary from run to run.
-func (f Format) AddressOffset() int {
+func (f *Format) AddressOffset() int {
 	switch {
 	case f.Version >= 11:
 		return 16 + 3*f.PointerSize
@@ -51,7 +75,7 @@ func (f Format) AddressOffset() int {
 }
 
 // RecordSize returns the size of a record with its padding.
-func (f Format) RecordSize() int {
+func (f *Format) RecordSize() int {
 	tail := 8 // the numbers of counters, sites and bitmap bytes
 	switch {
 	case f.Version >= 10:
@@ -63,17 +87,18 @@ func (f Format) RecordSize() int {
 }
 
 // DecodeRecord decodes the record that data begins with.
-func (f Format) DecodeRecord(data []byte) Record {
-	c := f.Cursor(data, 0)
-	r := Record{NameHash: c.U64(), Hash: c.U64(), CounterPtr: f.ReadPointer(&c)}
+func (f *Format) DecodeRecord(data []byte) Record {
+	c := wire.New(data, 0)
+	c.BigEndian = f.BigEndian
+	r := Record{NameHash: c.U64(), Hash: c.U64(), CounterPtr: f.readPointer(&c)}
 	if f.Version >= 11 {
-		f.ReadPointer(&c) // uniform counters
+		f.readPointer(&c) // uniform counters
 	}
 	if f.Version >= 9 {
-		r.BitmapPtr = f.ReadPointer(&c)
+		r.BitmapPtr = f.readPointer(&c)
 	}
-	r.Address = f.ReadPointer(&c)
-	f.ReadPointer(&c) // the runtime's list of values
+	f.readPointer(&c) // see Addresses
+	f.readPointer(&c) // the runtime's list of values
 	r.Counters = c.U32()
 	r.Sites[0], r.Sites[1] = c.U16(), c.U16()
 	if f.Version >= 10 {
@@ -91,10 +116,10 @@ type VTable struct {
 	NameHash, Address, Size uint64
 }
 
-func (f Format) vtableSize() uint64 { return 8 + 2*uint64(f.PointerSize) }
+func (f *Format) vtableSize() uint64 { return 8 + 2*uint64(f.PointerSize) }
 
-func (f Format) readVTable(c *wire.Cursor) VTable {
-	v := VTable{NameHash: c.U64(), Address: f.ReadPointer(c), Size: uint64(c.U32())}
+func (f *Format) readVTable(c *wire.Cursor) VTable {
+	v := VTable{NameHash: c.U64(), Address: f.readPointer(c), Size: uint64(c.U32())}
 	c.Skip(uint64(f.PointerSize) - 4)
 	return v
 }

@@ -1,0 +1,23 @@
+package correlate_test
+
+import (
+	"fmt"
+
+	"profsmith/correlate"
+	"profsmith/instrprof"
+)
+
+func ExampleOpen() {
+	binaries, err := correlate.Open([]string{"app", "libshapes.so"}, nil)
+	if err != nil {
+		fmt.Println(err)
+		return
+	}
+	defer binaries.Close()
+	sum, err := instrprof.Merge([]instrprof.Input{{Name: "default.profraw"}}, instrprof.MergeOptions{Correlator: binaries})
+	if err != nil {
+		fmt.Println(err)
+		return
+	}
+	fmt.Println(len(sum.Functions), "functions")
+}
