@@ -25,9 +25,9 @@ func run(t *testing.T, program string) []string {
 }
 
 // uncorrelated returns LLVM's text profile of a build without correlation.
-func uncorrelated(t *testing.T, release int, program string) string {
+func uncorrelated(t *testing.T, program string) string {
 	t.Helper()
-	return instrtest.Theirs(t, release, "merge --text", run(t, program)...)
+	return instrtest.Theirs(t, 22, "merge --text", run(t, program)...)
 }
 
 func TestEqualsUncorrelated(t *testing.T) {
@@ -55,8 +55,12 @@ func TestEqualsUncorrelated(t *testing.T) {
 			if c.correlated == binary {
 				flag = "--binary-file="
 			}
-			want := uncorrelated(t, c.release, instrtest.Program(t, c.release, c.base))
-			oracle.Equal(t, instrtest.Ours(t, "merge --text "+flag+program, run(t, program)...), want)
+			merge := "merge --text "
+			if strings.Contains(c.base, "gc-sections") { // Correlation keeps the counters of unused functions.
+				merge += "--sparse "
+			}
+			want := instrtest.Theirs(t, c.release, merge, run(t, instrtest.Program(t, c.release, c.base))...)
+			oracle.Equal(t, instrtest.Ours(t, merge+flag+program, run(t, program)...), want)
 		})
 	}
 }
@@ -66,7 +70,7 @@ func TestEachProfileFindsItsBinary(t *testing.T) {
 		t.Run(flag, func(t *testing.T) {
 			t.Parallel()
 			plain, _ := instrtest.WithLibrary(t, 22, ir)
-			want := uncorrelated(t, 22, plain)
+			want := uncorrelated(t, plain)
 			program, library := instrtest.WithLibrary(t, 22, ir+mode)
 			raws := run(t, program)
 			both := fmt.Sprint("merge --text ", flag, program, " ", flag, library)
@@ -97,14 +101,14 @@ func TestDebugLink(t *testing.T) {
 	oracle.RunIn(t, dir, "objcopy", "--only-keep-debug", program, "app.debug")
 	oracle.RunIn(t, dir, "objcopy", "--strip-debug", "--add-gnu-debuglink=app.debug", program, "app")
 	got := instrtest.Ours(t, "merge --text --debug-info="+filepath.Join(dir, "app"), run(t, program)...)
-	oracle.Equal(t, got, uncorrelated(t, 22, instrtest.Program(t, 22, ir)))
+	oracle.Equal(t, got, uncorrelated(t, instrtest.Program(t, 22, ir)))
 }
 
 func TestWithoutBuildID(t *testing.T) {
 	t.Parallel()
 	program := instrtest.Program(t, 22, ir+binary+" -Wl,--build-id=none")
 	raws := run(t, program)
-	oracle.Equal(t, instrtest.Ours(t, "merge --text --binary-file="+program, raws...), uncorrelated(t, 22, instrtest.Program(t, 22, ir)))
+	oracle.Equal(t, instrtest.Ours(t, "merge --text --binary-file="+program, raws...), uncorrelated(t, instrtest.Program(t, 22, ir)))
 	instrtest.Refuses(t, "no build ID", "merge --text --binary-file="+instrtest.Program(t, 22, coverage+debugInfo), raws...)
 }
 
@@ -130,7 +134,7 @@ func TestPartlyCorrelatedProgram(t *testing.T) {
 	object := instrtest.Compile(t, 22, ir+"-c -w", "library.cpp", "-o", "library.o")
 	program := instrtest.Compile(t, 22, ir+binary, "main.cpp", "measure.cpp", object)
 	raws := run(t, program)
-	oracle.Equal(t, instrtest.Ours(t, "merge --text --binary-file="+program, raws...), uncorrelated(t, 22, instrtest.Program(t, 22, ir)))
+	oracle.Equal(t, instrtest.Ours(t, "merge --text --binary-file="+program, raws...), uncorrelated(t, instrtest.Program(t, 22, ir)))
 	if _, err := instrprof.Read([]byte(oracle.Read(t, raws[0])), nil); err != instrprof.ErrNeedsBinary { //nolint:errorlint // It is not wrapped.
 		t.Errorf("without the binary: %v", err)
 	}

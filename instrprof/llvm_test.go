@@ -26,7 +26,7 @@ func TestModesEqualLLVM(t *testing.T) {
 		use         string // the flags that compile with the profile, which follows them
 	}{
 		{"coverage", coverage, 14, "-fprofile-instr-use="},
-		{"mcdc", coverage + " -fcoverage-mcdc", 19, "-fcoverage-mcdc -fcoverage-mapping -fprofile-instr-generate -fprofile-instr-use="},
+		{"mcdc", coverage + " -fcoverage-mcdc", 19, "-fprofile-instr-use="},
 		{"ir", ir, 14, "-fprofile-use="},
 		{"vtables", ir + " " + vtables, 19, vtables + " -fprofile-use="},
 		{"entry-first", ir + " -mllvm -pgo-instrument-entry", 14, "-fprofile-use="},
@@ -72,9 +72,9 @@ func compareWithLLVM(t *testing.T, release int, raws []string) (ours, theirs str
 	instrtest.Ours(t, merge+as+" -o "+ours, raws...)
 	instrtest.Theirs(t, release, merge+" -o "+theirs, raws...)
 	oracle.Equal(t, instrtest.Ours(t, show+as, theirs), instrtest.Theirs(t, release, show, theirs))
-	if p := read(t, theirs); release >= 19 && len(p.VTables) == 0 { // Otherwise order or compression differs.
+	if p := read(t, theirs); release >= 19 && len(p.VTables) == 0 && p.Kind&instrprof.ContextSensitive == 0 {
 		oracle.Equal(t, oracle.Read(t, ours), oracle.Read(t, theirs))
-	} else {
+	} else { // Order or compression differs.
 		oracle.Equal(t, instrtest.Theirs(t, release, merge+" --text", ours), instrtest.Theirs(t, release, merge+" --text", theirs))
 	}
 	return ours, theirs
@@ -136,7 +136,11 @@ func TestWaysOfWriting(t *testing.T) {
 		t.Run(fmt.Sprint("library-", release), func(t *testing.T) {
 			t.Parallel()
 			program, _ := instrtest.WithLibrary(t, release, coverage)
-			compareWithLLVM(t, release, instrtest.Run(t, program, "1.profraw", "2.profraw"))
+			// For a file with two profiles, LLVM's --topn prints freed memory and --binary-ids only one ID.
+			raws := instrtest.Run(t, program, "1.profraw")
+			for _, words := range []string{"merge --text", "show --all-functions --counts"} {
+				oracle.Equal(t, instrtest.Ours(t, words, raws...), instrtest.Theirs(t, release, words, raws...))
+			}
 			compareWithLLVM(t, release, instrtest.Run(t, program, "%m.profraw", "%m.profraw"))
 		})
 		t.Run(fmt.Sprint("continuous-", release), func(t *testing.T) {

@@ -148,7 +148,7 @@ func TestRawFormats(t *testing.T) {
 			if diff := cmp.Diff(want, p.Functions, cmpopts.EquateEmpty()); diff != "" {
 				t.Error(diff)
 			}
-			if release := map[int]int{8: 14, 10: 22}[f.version]; release != 0 {
+			if release := map[int]int{8: 14, 10: 22}[f.version]; release == 22 || release == 14 && !f.bigEndian { // 14 loses big-endian targets.
 				path := oracle.Write(t, "twice.profraw", string(data)+string(data))
 				oracle.Equal(t, instrtest.Ours(t, "merge --text", path), instrtest.Theirs(t, release, "merge --text", path))
 			}

@@ -39,7 +39,7 @@ func Detect(head []byte) bool {
 	text, _ := textfile.Decode(head[:min(len(head), enough)]) // A head may end inside a character.
 	s := textScanner{rest: string(text)}
 	s.advance()
-	if regexp.MustCompile(`^:[A-Za-z_]+$`).MatchString(s.line) {
+	if regexp.MustCompile(`^:[A-Za-z_]+$`).MatchString(s.line) || s.atMemProfYAML() {
 		return true
 	}
 	s.take("a name")

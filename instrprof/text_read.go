@@ -72,6 +72,10 @@ func (s *textScanner) number(what string, base int) uint64 {
 	return s.numberUpTo(1<<64-1, what, base)
 }
 
+func (s *textScanner) atMemProfYAML() bool {
+	return s.line == "---" && strings.Contains(s.rest, "HeapProfileRecords:")
+}
+
 // repeat calls read n times, or until an error.
 func (s *textScanner) repeat(n uint64, read func()) {
 	for ; n > 0 && s.err == nil; n-- {
@@ -94,7 +98,7 @@ func readText(data []byte) (*Profile, error) {
 	if strings.Contains(r.rest, "\x00") {
 		return nil, errors.New("not an instrumented profile: it is neither raw, indexed nor text")
 	}
-	if r.advance(); r.line == "---" {
+	if r.advance(); r.atMemProfYAML() {
 		return nil, errMemProf
 	}
 	for strings.HasPrefix(r.line, ":") {
