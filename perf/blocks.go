@@ -23,12 +23,13 @@ const (
 
 // A block is a run of whole records, or of whole samples of text.
 type block struct {
-	index  int
-	offset int64 // of data in the input
-	data   []byte
-	last   bool
-	buffer []byte
-	kept   bool // cut took the buffer over
+	index   int
+	offset  int64 // of data in the input
+	data    []byte
+	last    bool
+	buffer  []byte
+	dialect *dialect // of text
+	kept    bool     // cut took the buffer over
 }
 
 // A splitter hands the blocks of an input to concurrent workers. Each worker

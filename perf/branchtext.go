@@ -2,16 +2,6 @@ package perf
 
 import "bytes"
 
-// A recordsEnd is how the branch records of a line end.
-type recordsEnd int
-
-const (
-	wholeRecord recordsEnd = iota
-	// shortRecord lacks the flags that the one before it has.
-	shortRecord
-	badRecord
-)
-
 // findBranch returns the position of the line's first branch record, or -1.
 func findBranch(line []byte) int {
 	for pos := 0; ; pos++ {
@@ -31,58 +21,67 @@ func findBranch(line []byte) int {
 }
 
 // parse appends the records at the start of text, which must have [padding]
-// bytes of spare capacity. A bad record ends the line.
-func (p *branchParser) parse(branches []Branch, text []byte) ([]Branch, recordsEnd) {
-	flagged := false
+// bytes of spare capacity. A bad record ends the line, and gives false.
+func (p *branchParser) parse(branches []Branch, text []byte) ([]Branch, bool) {
 	for pos := 0; ; {
-		from := pos
-		if branches, pos = p.parseUsual(branches, text, pos); pos > from {
-			flagged = true
+		branches, pos = p.parseUsual(branches, text, pos)
+		if pos = skipSpace(text, pos); pos == len(text) {
+			return branches, true
 		}
-		if pos = skipSpace(text, pos); pos >= len(text) {
-			return branches, wholeRecord
+		b, n, _ := parseRecord(text[pos:])
+		if n == 0 { // Other fields may follow the branches.
+			return branches, text[pos] != '0' && findBranch(text[pos:]) < 0
 		}
-		b, n, hasFlags := parseRecord(text[pos:])
-		switch {
-		case n == 0 && (text[pos] == '0' || findBranch(text[pos:]) >= 0):
-			return branches, badRecord
-		case n == 0: // Other fields follow the branches.
-			return branches, wholeRecord
-		case b.From|b.To != 0:
+		if pos += n; b.From|b.To != 0 {
 			branches = append(branches, b)
 		}
-		if pos += n; pos == len(text) && flagged && !hasFlags {
-			return branches, shortRecord
-		}
-		flagged = hasFlags
 	}
 }
 
-// parseRecord reads a record of any form and returns its length, or 0. With the
-// dso field each address has a file after it, in brackets.
-func parseRecord(text []byte) (b Branch, n int, hasFlags bool) {
+// endsInWholeRecord tells a last line that only lacks its line end from one
+// that was cut off: its last record has as many flags as its first.
+func endsInWholeRecord(line []byte) bool {
+	pos := findBranch(line)
+	if pos < 0 {
+		return false
+	}
+	_, n, first := parseRecord(line[pos:])
+	last := first
+	for n > 0 {
+		if pos = skipSpace(line, pos+n); pos == len(line) || line[pos] != '0' {
+			return last >= first
+		}
+		_, n, last = parseRecord(line[pos:])
+	}
+	return false
+}
+
+// parseRecord reads a record of any form and returns its length, or 0, and its
+// number of flags. With the dso field each address has a file after it.
+func parseRecord(text []byte) (b Branch, n, flags int) {
 	s := scanner{rest: text}
-	var fromDigits, toDigits int
-	s.expect("0x")
-	b.From, fromDigits = leadingHex(s.rest)
-	if s.rest = s.rest[fromDigits:]; s.accept("(") {
+	if s.expect("0x"); s.failed {
+		return b, 0, 0
+	}
+	if b.From = s.hex(""); s.accept("(") {
 		s.until(")/0x")
 	} else {
 		s.expect("/0x")
 	}
-	b.To, toDigits = leadingHex(s.rest)
-	if s.rest = s.rest[toDigits:]; s.accept("(") {
+	if b.To = s.hex(""); s.accept("(") {
 		s.until(")/")
-		hasFlags = true
-	} else {
-		hasFlags = s.accept("/")
-	}
-	flags := 0
-	for flags < len(s.rest) && !isSpace(s.rest[flags]) {
 		flags++
 	}
-	if s.failed || fromDigits == 0 || toDigits == 0 || flags > 0 && !hasFlags {
-		return Branch{}, 0, false
+	end := 0
+	for ; end < len(s.rest) && !isSpace(s.rest[end]); end++ {
+		if s.rest[end] == '/' {
+			flags++
+		} else if flags == 0 {
+			s.failed = true
+		}
 	}
-	return b, len(text) - len(s.rest) + flags, hasFlags
+	if s.failed {
+		return Branch{}, 0, 0
+	}
+	return b, len(text) - len(s.rest) + end, flags
 }

@@ -34,9 +34,11 @@ type dataReader struct {
 	task              Task
 }
 
-func (d *Decoder) readData(ctx context.Context, in input, h *Handler) (Summary, error) {
+// readData reads a perf.data whose records go on in parts, if it is the head
+// of a directory.
+func (d *Decoder) readData(ctx context.Context, in input, parts []*io.SectionReader, h *Handler) (Summary, error) {
 	r := &dataReader{handler: h, buffers: &d.buffers, summary: Summary{Format: Data}, traceKind: "hardware"}
-	records, release, err := r.open(in)
+	records, release, err := r.open(in, parts)
 	defer release()
 	if err == nil {
 		r.split = splitter{ctx: ctx, in: records, cut: r.scan}
@@ -51,7 +53,7 @@ func (d *Decoder) readData(ctx context.Context, in input, h *Handler) (Summary, 
 }
 
 // open reads the header and returns the records, uncompressed.
-func (r *dataReader) open(in input) (records input, release func(), err error) {
+func (r *dataReader) open(in input, parts []*io.SectionReader) (records input, release func(), err error) {
 	release = func() {}
 	if head := in.head(); len(head) == pipeHeaderSize && binary.LittleEndian.Uint64(head[8:]) == pipeHeaderSize {
 		stream := in.reader()
@@ -60,22 +62,23 @@ func (r *dataReader) open(in input) (records input, release func(), err error) {
 		return streamInput(newInflater(stream, r.base, false)), release, err
 	}
 	if in.file == nil {
-		file, remove, err := in.spool()
-		if err != nil {
+		if in, release, err = in.spool(); err != nil {
 			return in, release, err
 		}
-		in, release = file, remove
 	}
 	h, err := r.readHeader(in.file)
 	if err != nil {
 		return in, release, err
 	}
-	if h.has(featureDirectory) {
-		return in, release, errors.New("perf record --threads spread this recording over a directory; join it with: perf inject -i DIRECTORY -o perf.data")
+	if h.has(featureDirectory) && parts == nil {
+		return in, release, errors.New("this is only the head of a recording by perf record --threads; pass its directory")
 	}
 	r.base = int64(h.data.offset)
 	in.progress(in.file.Size() - int64(h.data.size))
 	in.file = io.NewSectionReader(in.file, r.base, int64(h.data.size))
+	if parts != nil {
+		return joinParts(in, parts, h.has(featureCompressed), r.summary.Unfinished)
+	}
 	if h.has(featureCompressed) {
 		in = streamInput(newInflater(in.reader(), r.base, r.summary.Unfinished))
 	}

@@ -3,8 +3,9 @@ package perf
 import "bytes"
 
 // A dialect is what one line of a text cannot tell about the others. It is
-// learnt from the text's first block.
+// learnt from the first samples.
 type dialect struct {
+	samples int // how many it was learnt from
 	// spacedFrames says that frames are indented with spaces and not, as perf
 	// does it, with a tab. They then look like samples without call stacks.
 	spacedFrames bool
@@ -15,40 +16,66 @@ type dialect struct {
 	firstEvent       string // its base name
 }
 
-func sniffDialect(data []byte) dialect {
-	var d dialect
-	var previous []byte
-	var previousSpaced, sampled bool
-	pid := NoID
-	for pos := 0; pos < len(data); {
+// sniffDialect learns from data what the blocks before, if any, left open.
+func sniffDialect(data []byte, before *dialect) *dialect {
+	d := new(dialect)
+	if before != nil {
+		*d = *before
+	}
+	var previous, event []byte
+	var previousSpaced bool
+	for pos := 0; pos < len(data) && !d.settled(); {
 		start := pos
 		var line []byte
 		line, pos = lineAt(data, start)
 		spaced := start+len(line) < len(data) && data[start+len(line)] == ' '
-		if text, ok := eventText(line); ok {
-			var e eventLine
-			if e.parse(text, 0); e.kind == mappingLine {
-				pid = e.mapping.PID
+		text, isEvent := eventText(line)
+		switch {
+		case isEvent:
+			event, line = text, nil
+		case len(line) == 0 || line[0] == '#':
+			line = nil
+		case d.isFrame(line):
+			if !d.stacks {
+				d.stacks, d.bareIDs = true, isBareID(previous, previousSpaced && !spaced, event)
 			}
-		} else if d.isFrame(line) {
-			d.stacks = true
-			// perf ends the ID with a space, and pads one of under five digits.
-			if n, ok := wholeDecimal(previous[skipSpace(previous, 0):]); ok && !sampled {
-				d.bareIDs = isSpace(previous[0]) || len(previous) >= 5 && (previousSpaced && !spaced || n == uint64(pid))
+			if !d.isFrame(previous) {
+				d.noteSample(parseHeading(previous))
 			}
-			sampled = true
-		} else if at := findBranch(line); at >= 0 && line[0] != '#' {
-			d.branches = true
-			if _, isCount := wholeDecimal(previous); at == skipSpace(line, 0) && !d.stacks && !isCount && isAddressLine(previous) {
-				d.spacedFrames, d.stacks = true, true
+		case findBranch(line) >= 0:
+			_, isCount := wholeDecimal(previous)
+			d.spacedFrames = findBranch(line) == skipSpace(line, 0) && !d.stacks && !isCount && isAddressLine(previous)
+			d.branches, d.stacks = true, d.stacks || d.spacedFrames
+		default:
+			if h := parseHeading(line); h.timed || h.hasIP {
+				d.noteSample(h)
 			}
-			break
-		} else if h := parseHeading(line); d.firstEvent == "" && (h.timed || h.hasIP) {
-			d.firstEvent = (&Event{Name: string(h.event)}).BaseName()
 		}
 		previous, previousSpaced = line, spaced
 	}
 	return d
+}
+
+// settled reports that further samples would teach nothing.
+func (d *dialect) settled() bool { return d.branches || d.samples > 2000 }
+
+func (d *dialect) noteSample(h heading) {
+	if d.samples++; d.samples == 1 {
+		d.firstEvent = (&Event{Name: string(h.event)}).BaseName()
+	}
+}
+
+// isBareID judges the line before a call stack. perf pads an ID to five digits
+// and ends it with a space; an editor may have taken that, but the last event
+// then still names the process.
+func isBareID(line []byte, endsInSpace bool, lastEvent []byte) bool {
+	id, ok := wholeDecimal(line[skipSpace(line, 0):])
+	if !ok || len(line) < minIDWidth {
+		return false
+	}
+	var e eventLine
+	e.parse(lastEvent, 0)
+	return isSpace(line[0]) || endsInSpace || e.kind == mappingLine && uint64(e.mapping.PID) == id
 }
 
 // isAddressLine reports whether the line's first word is an address, and no
@@ -71,19 +98,24 @@ func (d *dialect) isFrame(line []byte) bool {
 // parting the lines of a sample, or 0.
 func (d *dialect) lastSampleStart(data []byte) int {
 	end := bytes.LastIndexByte(data, '\n') + 1
-	blankFollows, headingFollows := false, false
+	afterBlank, headingFollows := 0, false
 	for end > 0 {
 		start := bytes.LastIndexByte(data[:end-1], '\n') + 1
 		line, _ := lineAt(data, start)
 		_, isCount := wholeDecimal(line)
 		_, isEvent := eventText(line)
-		if isEvent || findBranch(line) >= 0 || headingFollows && !isCount || blankFollows && len(line) == 0 {
+		switch {
+		case isEvent || findBranch(line) >= 0 || headingFollows && !isCount:
 			return end
+		case afterBlank > 0 && !isCount:
+			return afterBlank
 		}
-		blankFollows, headingFollows = len(line) == 0, false
-		if !blankFollows && !d.isFrame(line) {
+		afterBlank, headingFollows = 0, false
+		if len(line) == 0 {
+			afterBlank = end
+		} else if !d.isFrame(line) {
 			h := parseHeading(line)
-			headingFollows = isCount || h.timed || h.hasIP || h.tid != NoID || line[0] == '#'
+			headingFollows = isCount || h.timed || h.hasIP || line[0] == '#'
 		}
 		end = start
 	}

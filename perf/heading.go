@@ -88,12 +88,12 @@ func (h *heading) readLabels(words []word) (rest []word) {
 				continue
 			}
 			h.pid, h.tid, placed = int32(n), int32(tid), true
-		case digits > 0 && w.text[digits] == '.' && w.text[last] == ':', isCPU(w.text):
+		case digits > 0 && w.text[digits] == '.' && last-digits > 3 && w.text[last] == ':', isCPU(w.text):
 			if !placed {
 				h.tid, placed = number, true
 			}
 			h.timed = h.timed || w.text[last] == ':'
-		case w.text[last] == ':' && last > 0 && (placed || !labelFollows(words[i+1:])):
+		case w.text[last] == ':' && last > 0 && digits == 0 && (placed || !labelFollows(words[i+1:])):
 			h.event = w.text[:last]
 			return words[i+1:]
 		default:

@@ -102,6 +102,14 @@ func (f *inflater) nextRecord() error {
 	if header == nil {
 		return f.err
 	}
+	if !slices.ContainsFunc(header, func(c byte) bool { return c < ' ' || c > '~' }) {
+		// perf's own messages follow the records if both went to one pipe.
+		line, err := f.in.ReadSlice('\n')
+		if f.offset += int64(len(line)); !bytes.HasPrefix(line, []byte("[ perf ")) {
+			return f.fail(errors.New("text is mixed into the records"))
+		}
+		return f.stop(err, false)
+	}
 	kind, _, size := recordHeader(header)
 	record := f.peek(max(size, recordHeaderSize))
 	if record == nil {

@@ -19,7 +19,7 @@ const maxSampleText = 8 << 20
 type scriptReader struct {
 	handler   *Handler
 	split     splitter
-	dialect   dialect
+	dialect   *dialect // belongs to cut
 	reporting sequencer
 	lost      uint64
 
@@ -50,7 +50,7 @@ func (d *Decoder) readScript(ctx context.Context, in input, h *Handler) (Summary
 	err := r.split.run(d.workers, func(worker int) {
 		buffer := d.buffers.get()
 		defer d.buffers.put(buffer)
-		p := &sampleParser{worker: worker, emit: h.Sample, dialect: &r.dialect, branches: branchParser{pairs: d.hexPairs}}
+		p := &sampleParser{worker: worker, emit: h.Sample, branches: branchParser{pairs: d.hexPairs}}
 		for b, ok := r.split.next(buffer); ok; b, ok = r.split.next(buffer) {
 			r.readBlock(p, &b)
 		}
@@ -74,10 +74,10 @@ func (r *scriptReader) cut(b *block) (int, error) {
 			return 0, fmt.Errorf("at byte %d: %w", i, ErrNotRecording)
 		}
 	}
-	if b.offset == 0 {
-		r.dialect = sniffDialect(b.data)
+	if r.dialect == nil || !r.dialect.settled() {
+		r.dialect = sniffDialect(b.data, r.dialect)
 	}
-	if b.last {
+	if b.dialect = r.dialect; b.last {
 		return len(b.data), nil
 	}
 	n := r.dialect.lastSampleStart(b.data)

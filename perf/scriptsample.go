@@ -41,6 +41,9 @@ type sampleParser struct {
 func (p *sampleParser) parse(b *block) error {
 	p.line, p.samples, p.bad = 0, 0, 0
 	p.time = uint64(b.offset)
+	if p.dialect != b.dialect {
+		p.dialect, p.lastEvent, p.known = b.dialect, nil, nil
+	}
 	p.reset()
 	events, stackEnd := p.events, -1
 	for pos := 0; pos < len(b.data); {
@@ -67,10 +70,13 @@ func (p *sampleParser) parse(b *block) error {
 			if at == skipSpace(line, 0) && stackEnd == p.line-1 {
 				return errPartedStack
 			}
+			if b.data[pos-1] != '\n' && p.dialect.branches && !endsInWholeRecord(line) {
+				return errTextCutOff
+			}
 			if at < 0 {
 				p.addHeading(line, b.data[pos:])
-			} else if whole := p.addBranches(line, at); !whole && b.data[pos-1] != '\n' {
-				return errTextCutOff
+			} else {
+				p.addBranches(line, at)
 			}
 		}
 	}
@@ -142,9 +148,8 @@ func isSourceLine(line []byte) bool {
 	return skipSpace(line, 0) == 2 && bytes.ContainsAny(line, ":[+")
 }
 
-// addBranches reads a line whose branch records begin at that position, and
-// reports whether they were whole.
-func (p *sampleParser) addBranches(line []byte, at int) bool {
+// addBranches reads a line whose branch records begin at that position.
+func (p *sampleParser) addBranches(line []byte, at int) {
 	s := &p.sample
 	if start := skipSpace(line, 0); start < at && len(s.Stack) == 0 {
 		h := heading{pid: NoID, tid: NoID}
@@ -158,14 +163,12 @@ func (p *sampleParser) addBranches(line []byte, at int) bool {
 	} else if s.IP != 0 && len(s.Stack) == 0 {
 		p.flush() // The open sample was a line of its own.
 	}
-	var end recordsEnd
-	s.Branches, end = p.branches.parse(s.Branches, line[at:])
-	if end == badRecord {
+	var ok bool
+	if s.Branches, ok = p.branches.parse(s.Branches, line[at:]); !ok {
 		p.noteBadLine()
 	}
 	p.open = true
 	p.flush()
-	return end == wholeRecord
 }
 
 func (p *sampleParser) begin(h heading) {

@@ -126,7 +126,7 @@ func BranchesDoNotFit(binary string, misfits, total uint64) Problem {
 // StacksAreOffsets is for text whose frames cannot be told apart by file.
 func StacksAreOffsets() Problem {
 	return Problem{"this perf script printed call stacks as file offsets, without saying in which file",
-		"pass the perf.data file, add dso to perf script -F, or give --ignore-stack-samples for a profile without contexts"}
+		"pass the perf.data file, or add dso to perf script -F; perf script -G leaves the stacks out"}
 }
 
 // NoDebugInfo is for a binary with neither DWARF nor pseudo probes.

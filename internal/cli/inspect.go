@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"sync/atomic"
 
@@ -72,9 +71,12 @@ func (o *inspectOptions) run(c *console, args []string) error {
 		programs = append(programs, p)
 	}
 
-	var read atomic.Int64
-	o.trace.Progress = func(done, _ int64) { read.Store(done) }
-	stop := c.showProgress(func() string { return fmt.Sprintf("read %d MiB", read.Load()>>20) })
+	var done, total atomic.Int64
+	o.trace.Progress = func(d, t int64) {
+		done.Store(d)
+		total.Store(t)
+	}
+	stop := c.showProgress(func() string { return describeProgress(done.Load(), total.Load()) })
 	report, err := inspect.Run(context.Background(), inputs, programs, o.trace)
 	stop()
 	if err != nil {

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"profsmith/perf"
 )
 
 // Expand turns command-line arguments into inputs. An argument is a file, a
@@ -48,6 +50,9 @@ func filesAt(root string) ([]Input, error) {
 		case err != nil:
 			return fmt.Errorf("%s: %w", root, err)
 		case hidden && entry.IsDir():
+			return fs.SkipDir
+		case entry.IsDir() && perf.IsDirectory(filepath.Join(root, name)):
+			inputs = append(inputs, Input{Path: filepath.Join(root, name)})
 			return fs.SkipDir
 		case !hidden && !entry.IsDir():
 			inputs = append(inputs, Input{Path: filepath.Join(root, name)})

@@ -3,8 +3,8 @@ package trace
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
-	"io"
 	"math"
 	"os"
 
@@ -28,16 +28,7 @@ type recording struct {
 // read reads one input with a decoder whose workers are the job's from
 // firstWorker on.
 func (j *job) read(ctx context.Context, in Input, d *perf.Decoder, firstWorker, workers int) (Stats, error) {
-	source := in.Reader
-	if source == nil {
-		f, err := os.Open(in.Path)
-		if err != nil {
-			return Stats{}, err
-		}
-		defer func() { _ = f.Close() }() // It was only read.
-		source = f
-	}
-	stats, err := j.newRecording(firstWorker, workers).read(ctx, source, d)
+	stats, err := j.newRecording(firstWorker, workers).read(ctx, in, d)
 	for i, w := range stats.Warnings {
 		stats.Warnings[i] = in.Path + ": " + w
 	}
@@ -64,7 +55,7 @@ func (j *job) newRecording(firstWorker, workers int) *recording {
 	return r
 }
 
-func (r *recording) read(ctx context.Context, source io.Reader, d *perf.Decoder) (Stats, error) {
+func (r *recording) read(ctx context.Context, in Input, d *perf.Decoder) (Stats, error) {
 	h := perf.Handler{
 		Begin:    func(f perf.Format) { r.timeline.text = f == perf.Script },
 		BuildID:  r.matcher.addBuildID,
@@ -77,11 +68,26 @@ func (r *recording) read(ctx context.Context, source io.Reader, d *perf.Decoder)
 	if r.survey != nil {
 		h = r.survey.beside(h, len(r.translators))
 	}
-	summary, err := d.Read(ctx, source, h)
+	summary, err := decode(ctx, in, d, h)
 	if err != nil {
 		return Stats{}, err
 	}
 	return r.sumUp(summary)
+}
+
+func decode(ctx context.Context, in Input, d *perf.Decoder, h perf.Handler) (perf.Summary, error) {
+	if in.Reader != nil {
+		return d.Read(ctx, in.Reader, h)
+	}
+	if perf.IsDirectory(in.Path) {
+		return d.ReadDirectory(ctx, in.Path, h)
+	}
+	f, err := os.Open(in.Path)
+	if err != nil {
+		return perf.Summary{}, errors.Unwrap(err) // The caller names the file.
+	}
+	defer f.Close()
+	return d.Read(ctx, f, h)
 }
 
 func (r *recording) addSample(worker int, s *perf.Sample) {
@@ -116,8 +122,13 @@ func (r *recording) addMapping(m *perf.Mapping) {
 		r.timeline.add(change{region: region, pid: m.PID, kind: mapCode})
 	}
 	if len(code) == 0 && !mayBeHugeText(m) {
-		r.timeline.add(change{region: whole, pid: m.PID, kind: mapOther})
+		r.timeline.add(change{region: whole, pid: m.PID, kind: mapOther, program: isProgram(m.Path)})
 	}
+}
+
+// isProgram guesses whether a path is of an executable and not of a library.
+func isProgram(path []byte) bool {
+	return !isAnonymous(path) && !bytes.Contains(path[bytes.LastIndexByte(path, '/')+1:], []byte(".so"))
 }
 
 // regionOf returns the addresses of a mapping, if code can run there.
@@ -190,5 +201,7 @@ func (r *recording) warnings(summary perf.Summary, seen observations) []string {
 		r.timeline.late)
 	warnIf(r.timeline.clashes > 0 && seen.unknownProcess, "processes have different code at the same address, and samples do not name their process; "+
 		"pass the perf.data file, or add pid to perf script -F")
+	warnIf(len(r.opts.PIDs) > 0 && seen.unknownThread, "samples name a thread but not its process, so --pid chose them by their addresses; "+
+		"pass the perf.data file, or give perf script -F both pid and tid")
 	return warnings
 }

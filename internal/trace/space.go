@@ -27,6 +27,14 @@ func (s *space) find(address uint64) *region {
 	return s.overlapping(address, address+1)
 }
 
+// findAt is find among the regions that were mapped by that time.
+func (s *space) findAt(address, time uint64) *region {
+	if r := s.find(address); r != nil && r.since <= time {
+		return r
+	}
+	return nil
+}
+
 // overlapping returns a region with an address in [start, end), or nil.
 func (s *space) overlapping(start, end uint64) *region {
 	for s != nil {

@@ -10,6 +10,8 @@ import (
 type stackReader struct {
 	hadKernel bool
 	files     []*target // of each frame, if the text names files
+	space     *space
+	regions   []region // one for each path in space
 }
 
 // prepareStack leaves in s the frames that matter, as plain addresses. It
@@ -40,7 +42,7 @@ func (t *translator) prepareStack(s *perf.Sample, space *space) (offsets bool) {
 	}
 	if arm && !offsets {
 		for i, frame := range s.Stack {
-			s.Stack[i] = withoutSignature(frame, space)
+			s.Stack[i] = withoutSignature(frame, space, s.Time)
 		}
 	}
 	return offsets
@@ -55,8 +57,8 @@ func isKernel(address uint64, arm bool) bool {
 
 // withoutSignature undoes AArch64 pointer authentication. A signature fills
 // the bits above the address, which has 48 bits or, on small systems, fewer.
-func withoutSignature(frame uint64, space *space) uint64 {
-	if frame>>39 == 0 || space.find(frame) != nil {
+func withoutSignature(frame uint64, space *space, time uint64) uint64 {
+	if frame>>48 == 0 || space.findAt(frame, time) != nil {
 		return frame
 	}
 	for _, width := range [...]int{48, 47, 42, 39} {
@@ -64,13 +66,8 @@ func withoutSignature(frame uint64, space *space) uint64 {
 		if isKernel(frame, true) {
 			address |= ^uint64(0) << width
 		}
-		if space.find(address) != nil {
+		if space.findAt(address, time) != nil {
 			return address
-		}
-		if frame>>48 == 0 { // Unless all code lies low, this is just an address.
-			if space.overlapping(1<<39, 1<<48) != nil || space.overlapping(1<<32, 1<<39) == nil {
-				break
-			}
 		}
 	}
 	return frame
@@ -97,15 +94,15 @@ func (t *translator) formByBranch(s *perf.Sample, space *space) frameForm {
 	if leaf-to < near {
 		return addressForm
 	}
-	if r := space.find(to); r != nil && t.targets[r.file].addressOfOffset(leaf)-(to+r.delta) < near {
+	if r := space.findAt(to, s.Time); r != nil && t.targets[r.file].addressOfOffset(leaf)-(to+r.delta) < near {
 		return offsetForm
 	}
 	return eitherForm
 }
 
 // formByRange judges a frame of the target by where it can lie.
-func formByRange(frame uint64, target *target, space *space) frameForm {
-	isAddress, isOffset := space.find(frame) != nil, target.addressOfOffset(frame) != External
+func formByRange(frame uint64, target *target, space *space, time uint64) frameForm {
+	isAddress, isOffset := space.findAt(frame, time) != nil, target.addressOfOffset(frame) != External
 	switch {
 	case isAddress == isOffset:
 		return eitherForm
@@ -119,8 +116,8 @@ func formByRange(frame uint64, target *target, space *space) frameForm {
 // offset could then be in any file, so a text of offsets has to be refused.
 func (t *translator) judgeLeaf(s *perf.Sample, space *space) {
 	form := t.formByBranch(s, space)
-	if len(s.Branches) == 0 {
-		form = formByRange(s.Stack[0], t.targets[space.file], space)
+	for i := 0; len(s.Branches) == 0 && form == eitherForm && i < len(t.targets); i++ {
+		form = formByRange(s.Stack[0], t.targets[i], space, s.Time)
 	}
 	switch form {
 	case addressForm:
@@ -139,7 +136,7 @@ func (t *translator) namedFramesAreOffsets(s *perf.Sample, space *space) bool {
 		target := t.targetAt(path, space, s.Time)
 		t.frames.files = append(t.frames.files, target)
 		if target != nil && form == eitherForm {
-			form = formByRange(s.Stack[i], target, space)
+			form = formByRange(s.Stack[i], target, space, s.Time)
 		}
 		lowLibrary = lowLibrary || target == nil && len(path) > 0 && path[0] == '/' && s.Stack[i] < 1<<32
 	}
@@ -150,15 +147,27 @@ func (t *translator) namedFramesAreOffsets(s *perf.Sample, space *space) bool {
 
 // targetAt returns the target that a process had mapped from a path, or nil.
 func (t *translator) targetAt(path []byte, space *space, time uint64) *target {
-	if space == nil || len(path) == 0 {
-		return nil
+	f := &t.frames
+	if f.space != space {
+		f.space, f.regions = space, f.regions[:0]
+		space.each(f.list)
 	}
-	if space.path == nil && t.matcher.byBaseName(path) == t.targets[space.file] ||
-		space.path != nil && *space.path == string(path) && space.since <= time {
-		return t.targets[space.file]
+	for _, r := range f.regions {
+		target := t.targets[r.file]
+		if r.since <= time && (r.path != nil && *r.path == string(path) || r.path == nil && t.matcher.byBaseName(path) == target) {
+			return target
+		}
 	}
-	if target := t.targetAt(path, space.left, time); target != nil {
-		return target
+	return nil
+}
+
+// list adds r to f.regions, unless an older one has the same file and path.
+func (f *stackReader) list(r region) {
+	for i, old := range f.regions {
+		if old.file == r.file && (old.path == r.path || old.path != nil && r.path != nil && *old.path == *r.path) {
+			f.regions[i].since = min(old.since, r.since)
+			return
+		}
 	}
-	return t.targetAt(path, space.right, time)
+	f.regions = append(f.regions, r)
 }

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/hex"
 	"slices"
 
@@ -19,6 +20,7 @@ type survey struct {
 	kernel   *timeline
 	files    []FileStats // by the file number of a region; 0 is for unknown code
 	numbers  map[fileKey]int
+	firstIDs map[string]string // the first build ID of each path
 	names    map[int32]processName
 	workers  []*surveyor
 }
@@ -34,13 +36,14 @@ type processName struct {
 type surveyor struct {
 	byProcess map[int32]uint64
 	byFile    map[int]uint64
+	byPath    map[string]uint64
 }
 
 func newSurvey() *survey {
 	all := func(int32) bool { return true }
 	return &survey{
 		timeline: newTimeline(nil, all), kernel: newTimeline(nil, all),
-		files: []FileStats{{Path: "[unknown]"}}, numbers: map[fileKey]int{}, names: map[int32]processName{},
+		files: []FileStats{{Path: "[unknown]"}}, numbers: map[fileKey]int{}, firstIDs: map[string]string{}, names: map[int32]processName{},
 	}
 }
 
@@ -69,6 +72,7 @@ func (v *survey) addMapping(m *perf.Mapping) {
 	if r.file = v.numbers[key]; r.file == 0 && len(v.files) < maxSurveyed {
 		r.file, v.numbers[key] = len(v.files), len(v.files)
 		v.files = append(v.files, FileStats{Path: key.path, BuildID: key.buildID})
+		v.firstIDs[key.path] = cmp.Or(v.firstIDs[key.path], key.buildID)
 	}
 	switch {
 	case m.PID == perf.NoID:
@@ -95,26 +99,32 @@ func (v *survey) addTask(t *perf.Task) {
 
 func (v *survey) addSample(worker int, s *perf.Sample) {
 	if v.workers[worker] == nil {
-		v.workers[worker] = &surveyor{map[int32]uint64{}, map[int]uint64{}}
+		v.workers[worker] = &surveyor{map[int32]uint64{}, map[int]uint64{}, map[string]uint64{}}
 	}
 	own, process := v.timeline.view(s.PID, s.TID, s.Time)
 	if process == perf.NoID {
 		process = s.TID
 	}
-	r := own.space.find(s.IP)
-	if r == nil && len(s.Branches) > 0 && len(s.Stack) > 0 { // In text the leaf may be a file offset.
-		r = own.space.find(s.Branches[0].To)
+	w := v.workers[worker]
+	w.byProcess[process] = saturate.Add(w.byProcess[process], s.Weight)
+	r := own.space.findAt(s.IP, s.Time)
+	// In text the leaf may be a file offset, so its file's name comes first.
+	if len(s.StackFiles) > 0 && bytes.HasPrefix(s.StackFiles[0], []byte("/")) && len(w.byPath) < maxSurveyed {
+		w.byPath[string(s.StackFiles[0])] = saturate.Add(w.byPath[string(s.StackFiles[0])], s.Weight)
+		return
 	}
-	if r == nil || isKernel(s.IP, false) {
+	if r == nil && len(s.Branches) > 0 && len(s.Stack) > 0 && v.timeline.text && !isKernel(s.IP, false) {
+		r = own.space.findAt(s.Branches[0].To, s.Time)
+	}
+	if r == nil {
 		kernel, _ := v.kernel.view(perf.NoID, perf.NoID, s.Time)
-		r = kernel.space.find(s.IP)
+		r = kernel.space.findAt(s.IP, s.Time)
 	}
 	file := 0
-	if r != nil && r.since <= s.Time {
+	if r != nil {
 		file = r.file
 	}
-	w := v.workers[worker]
-	w.byProcess[process], w.byFile[file] = saturate.Add(w.byProcess[process], s.Weight), saturate.Add(w.byFile[file], s.Weight)
+	w.byFile[file] = saturate.Add(w.byFile[file], s.Weight)
 }
 
 func (v *survey) sumUp(stats *Stats, summary perf.Summary, buildIDs map[string][]byte) {
@@ -127,6 +137,9 @@ func (v *survey) sumUp(stats *Stats, summary perf.Summary, buildIDs map[string][
 			if pid != perf.NoID {
 				stats.Processes = append(stats.Processes, ProcessStats{PID: pid, Name: v.names[pid].name, Samples: n})
 			}
+		}
+		for path, n := range w.byPath {
+			stats.Files = append(stats.Files, FileStats{Path: path, BuildID: v.firstIDs[path], Samples: n})
 		}
 		for file, n := range w.byFile {
 			v.files[file].Samples = saturate.Add(v.files[file].Samples, n)

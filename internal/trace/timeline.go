@@ -10,8 +10,8 @@ import (
 	"profsmith/perf"
 )
 
-// maxPending bounds the changes that wait to be put in order of time. Beyond
-// it the older half is applied early.
+// maxPending bounds the changes that wait to be put in order of time. At
+// that number the oldest are dropped, if they cannot matter, or applied early.
 const maxPending = 1 << 16
 
 type changeKind uint8
@@ -28,6 +28,7 @@ type change struct {
 	region           // with the time of any change in since
 	pid, tid, parent int32
 	kind             changeKind
+	program          bool // the other code is an executable's, so the process is no plain fork
 }
 
 // A timeline holds the address space of every process at every time. Only the
@@ -41,7 +42,8 @@ type timeline struct {
 	// chosen reports whether a process adds to the merged space.
 	chosen func(pid int32) bool
 
-	pending []change
+	pending  []change
+	everCode *space // the addresses of followed code in any process at any time
 	// late counts changes that came after their time was settled, and clashes
 	// the times that processes disagreed on an address of the merged space.
 	late, clashes int
@@ -57,7 +59,8 @@ type timeline struct {
 	// firstMapping is the time of the first mapping in any process.
 	firstMapping uint64
 	assumed      bool // merged holds only what was assumed
-	foreign      firstSeen
+	// foreign holds the processes of a text that are known to run other code.
+	foreign firstSeen
 }
 
 // newTimeline returns a timeline that assumes the regions in unplaced until a
@@ -81,10 +84,35 @@ func (t *timeline) addTask(task *perf.Task) {
 }
 
 func (t *timeline) add(c change) {
+	if c.kind == mapCode {
+		t.cover(c.region)
+	}
 	if t.pending = append(t.pending, c); len(t.pending) == maxPending {
 		t.sortPending()
-		t.applyFirst(maxPending/2, 0)
+		t.dropUnrelated()
+		t.applyFirst(max(len(t.pending)-maxPending*3/4, 0), 0)
 	}
+}
+
+func (t *timeline) cover(r region) {
+	if old := t.everCode.find(r.start); old == nil || old.end < r.end {
+		t.everCode = t.everCode.with(r)
+	}
+}
+
+// dropUnrelated forgets, among the older half of what is pending, other code
+// at addresses that never held followed code.
+func (t *timeline) dropUnrelated() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	older := slices.DeleteFunc(t.pending[:maxPending/2], func(c change) bool {
+		unrelated := c.kind == mapOther && t.everCode.overlapping(c.start, c.end) == nil
+		if unrelated {
+			t.firstMapping = min(t.firstMapping, max(c.since, t.open))
+		}
+		return unrelated
+	})
+	t.pending = append(older, t.pending[maxPending/2:]...)
 }
 
 // settle applies the changes up to that time.
@@ -138,12 +166,14 @@ func (t *timeline) apply(c change) {
 	case mapOther:
 		t.firstMapping = min(t.firstMapping, c.since)
 		displaces := own != nil && own.latest().overlapping(c.start, c.end) != nil
+		merged := t.merged.latest()
+		contested := merged.overlapping(c.start, c.end) != nil
 		if displaces {
 			own.set(c.since, own.latest().without(c.start, c.end))
-		} else if t.text {
+		} else if t.text && (c.program || contested) {
 			t.foreign.note(c.pid, c.since)
 		}
-		if merged := t.merged.latest(); t.chosen(c.pid) && merged.overlapping(c.start, c.end) != nil {
+		if contested && t.chosen(c.pid) {
 			if displaces || t.assumed {
 				t.merged.set(c.since, merged.without(c.start, c.end))
 			} else {

@@ -28,6 +28,7 @@ type translator struct {
 type observations struct {
 	any            bool
 	unknownProcess bool   // a sample went by the merged address space
+	unknownThread  bool   // and it did name a thread
 	filtered       string // an event that was used and leaves out some branches
 	// These count the stacks in text that look like file offsets and like addresses.
 	offsetStacks, addressStacks uint64
@@ -35,6 +36,7 @@ type observations struct {
 
 func (o *observations) add(other observations) {
 	o.any, o.unknownProcess = o.any || other.any, o.unknownProcess || other.unknownProcess
+	o.unknownThread = o.unknownThread || other.unknownThread
 	o.filtered = max(o.filtered, other.filtered)
 	o.offsetStacks += other.offsetStacks
 	o.addressStacks += other.addressStacks
@@ -114,7 +116,7 @@ func (t *translator) viewOf(s *perf.Sample) *cachedView {
 	if t.opts.Kernel { // The kernel is in every process.
 		v, _ = t.timeline.view(perf.NoID, perf.NoID, s.Time)
 	} else if process == perf.NoID {
-		t.seen.unknownProcess = true
+		t.seen.unknownProcess, t.seen.unknownThread = true, t.seen.unknownThread || s.TID != perf.NoID
 	}
 	*c = cachedView{view: v, pid: s.PID, tid: s.TID, valid: true, chosen: process == perf.NoID || t.chosen(process)}
 	return c
@@ -181,8 +183,8 @@ func (t *translator) resolve(s *perf.Sample, space *space, offsets bool) {
 	}
 	link := func(address uint64) uint64 {
 		if address-last.start >= last.end-last.start {
-			r := space.find(address)
-			if r == nil || s.Time < r.since {
+			r := space.findAt(address, s.Time)
+			if r == nil {
 				t.owners = append(t.owners, -1)
 				return External
 			}
