@@ -86,7 +86,10 @@ func (t *target) mappedAsKernel(m *perf.Mapping) []region {
 		loaded = m.Offset // Old versions of perf get only this right.
 	}
 	linked := t.code[0].Vaddr &^ 0xfff
-	symbols, _ := t.Symbols() // Whoever needs the symbols reports their faults.
+	var symbols []objfile.Symbol
+	if t.HasSymbols() {
+		symbols, _ = t.Symbols() // Whoever needs the symbols reports their faults.
+	}
 	for _, s := range symbols {
 		if s.Name != "" && s.Name == string(m.Path[len(kernelName):]) {
 			linked = s.Addr
