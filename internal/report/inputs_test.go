@@ -28,8 +28,8 @@ func testInstrumented(t *testing.T, b *browser) {
 	}))
 	b.open(t, path)
 	b.expectTexts("#tags .tag", "instrumented profile|IR|entry first")
-	b.expectTexts("#function-0 [role=gridcell]", "visit|80.0%|0.00|80|10")
-	b.expectTexts("#function-1 [role=gridcell]", "leafstale|20.0%|0.00|20|20")
+	b.expectTexts("#function-0 [role=gridcell]", "visit|80.0%|0.00|10")
+	b.expectTexts("#function-1 [role=gridcell]", "leafstale|20.0%|0.00|20")
 	b.expectTexts("#detail .line", "1010counter 0|7070counter 1|7070indirect call 0|→ callsleaf× 60|→ calls(not instrumented)× 10")
 
 	old.Kind = instrprof.IR
@@ -47,7 +47,7 @@ __attribute__((noinline)) int step(int n) {
     sink = triple(n);
   return n;
 }
-int main(void) { return step(2) - 2; }
+int main(void) { return step(3) - 3; }
 `
 
 // testSource goes through the command, with a binary whose sources have moved.
@@ -68,6 +68,8 @@ func testSource(t *testing.T, b *browser) {
 	open(lines, hashed)
 	b.expectTexts(rowNames, "step|triple")
 	b.expectTexts(countedLines, "906  if (n % 2)|407    sink = triple(n);")
+	b.expectTexts(".about dd button", "6")
+	b.click(".about dd button")
 	b.press("f", "ArrowDown")
 	b.expectTexts(countedLines, "403  return 3 * n + sink; // </script><b>")
 
@@ -78,7 +80,8 @@ func testSource(t *testing.T, b *browser) {
 	open(probes, profile)
 	b.press("/", "s", "t", "e", "p", "Enter")
 	b.expect(`Array.from(document.querySelectorAll("#detail .line[title]"), (l) => l.querySelector(".number").textContent + " " + l.title)`,
-		"5 probe 1: 1,7 probe 2: 0,8 probe 4: 1")
+		"5 probe 1: 1,7 probe 2: 1,8 probe 4: 1")
+	b.expectTexts("#line-7 + .line", "↳ inlinestriple× 1")
 
 	missing := oracle.Try(t, oracle.Profsmith(t), "report", text, "--binary", lines, "-o", "-")
 	if missing.Status != 0 || !strings.Contains(missing.Stderr, "--path-equivalence") {

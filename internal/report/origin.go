@@ -78,44 +78,53 @@ func findOrigins(t *tally, n notation, opts Options) (map[sampleprof.GUID]origin
 	return origins, p.Err()
 }
 
-// findProbeLines gives each probe the line of the first instruction that it
-// precedes in its own function, in any copy within the code that was profiled.
+// A probeKey names a probe, whichever copy of it.
+type probeKey struct {
+	function sampleprof.GUID
+	index    uint32
+}
+
+// findProbeLines returns the lines of the probes in the code that was profiled.
+// Where copies of a probe disagree, the first in the binary decides.
 func findProbeLines(p *program.Program, t *tally, workers int) map[sampleprof.GUID]map[uint32]int {
-	type placed struct {
-		probe *program.Probe
-		line  int
-	}
 	functions := p.Functions()
-	found := make([][]placed, len(functions))
+	found := make([]map[probeKey]int, len(functions))
 	parallel.For(len(functions), workers, func(_, i int) {
-		if t.byName[sampleprof.NewName(functions[i].Name).GUID] == nil {
-			return
-		}
-		for _, probe := range p.FunctionProbes(functions[i]).Probes {
-			if line := lineWithin(p, probe.Addr, probe.Scope.Name); line > 0 {
-				found[i] = append(found[i], placed{probe, line})
-			}
+		if t.byName[sampleprof.NewName(functions[i].Name).GUID] != nil {
+			found[i] = placeProbes(p, functions[i])
 		}
 	})
 	lines := map[sampleprof.GUID]map[uint32]int{}
-	for _, at := range slices.Concat(found...) {
-		function := at.probe.Scope.Name.GUID
-		if lines[function] == nil {
-			lines[function] = map[uint32]int{}
-		}
-		if lines[function][at.probe.Index] == 0 {
-			lines[function][at.probe.Index] = at.line
+	for _, placed := range slices.Backward(found) {
+		for key, line := range placed {
+			if lines[key.function] == nil {
+				lines[key.function] = map[uint32]int{}
+			}
+			lines[key.function][key.index] = line
 		}
 	}
 	return lines
 }
 
-// lineWithin returns the line of function that the code at addr belongs to or is inlined at, or 0.
-func lineWithin(p *program.Program, addr uint64, function sampleprof.Name) int {
-	for scope, at := p.Source(addr); scope != nil; scope, at = scope.Parent, scope.Site {
-		if scope.Name.GUID == function.GUID {
-			return at.SourceLine(scope.StartLine)
+// placeProbes gives each probe in f the line that its function is at in the
+// instruction after it. The probe of an inlined call has no address, but is named
+// by the discriminator of the call site.
+func placeProbes(p *program.Program, f *program.Function) map[probeKey]int {
+	lines := map[probeKey]int{}
+	place := func(function sampleprof.Name, index uint32, line int) {
+		if key := (probeKey{function.GUID, index}); line > 0 && lines[key] == 0 {
+			lines[key] = line
 		}
 	}
-	return 0
+	for _, probe := range p.FunctionProbes(f).Probes {
+		for scope, at := p.Source(probe.Addr); scope != nil; scope, at = scope.Parent, scope.Site {
+			if scope.Name.GUID == probe.Scope.Name.GUID {
+				place(scope.Name, probe.Index, at.SourceLine(scope.StartLine))
+			}
+			if scope.Parent != nil {
+				place(scope.Parent.Name, program.ProbeIndex(scope.Site.Discriminator), int(scope.CallLine))
+			}
+		}
+	}
+	return lines
 }

@@ -36,7 +36,7 @@ class FunctionDetail {
     const hadFocus = this.#view.contains(document.activeElement);
     this.#view.style.setProperty("--digits", exact(widest).length);
     this.#view.replaceChildren(
-      this.#about(id, details),
+      this.#about(id, details, sites.find((site) => site.count === hottest && inSource.has(site.line))?.line),
       ...(beside ? sourceSection() : []),
       ...this.#section(`${this.#profile.sitesTitle}${beside ? " with no source line" : ""}${legend}`, loose, (site) => listing.site(site)),
       ...(beside ? [] : sourceSection()),
@@ -46,7 +46,7 @@ class FunctionDetail {
     if (hadFocus) this.#view.focus();
   }
 
-  #about(id, { line, checksums, note }) {
+  #about(id, { line, checksums, note }, hottestLine) {
     const profile = this.#profile;
     const f = profile.functions[id];
     const file = profile.files[f.file];
@@ -61,7 +61,14 @@ class FunctionDetail {
         profile.base && figure("Self in the base", [percent(profile.baseShare(f.baseSelf)), span("quiet", ` ${exact(f.baseSelf)}`)]),
         profile.nested && figure("Total", amount(f.total)),
         profile.hasEntries && figure("Entries", exact(f.entries)),
+        hottestLine && figure("Hottest line", element("button", { type: "button", onclick: () => this.#scrollTo(hottestLine) }, hottestLine)),
         checksums && figure("Checksum", span(f.stale ? "stale" : "quiet", checksums))));
+  }
+
+  #scrollTo(line) {
+    const more = this.#view.querySelector(".listing + button");
+    while (!byId(`line-${line}`) && !more.hidden) more.click();
+    byId(`line-${line}`).scrollIntoView({ block: "center" });
   }
 
   // section lists items under a title, a batch at a time.
@@ -97,14 +104,16 @@ class Listing {
     const counted = sites.filter((site) => !site.callsOnly);
     const highest = (key) => counted.reduce((most, site) => Math.max(most, site[key] ?? 0), 0);
     const counts = counted.length > 0 ? { count: highest("count"), baseCount: highest("baseCount") } : null;
+    const callSites = sites.filter((site) => site.calls).length;
     const parts = counted.map((site) => `${site.label}: ${exact(site.count)}`).join(" · ");
     const row = this.#row(counts, line.number, span("code", line.text));
+    row.id = `line-${line.number}`;
     if (parts) row.title = parts;
     return [
       previous && previous.number + 1 < line.number && this.#row(null, "⋮"),
       row,
       counted.some((site) => site.count !== counts.count) && this.#row(null, "", span("aside", span("parts", parts))),
-      ...sites.flatMap((site) => this.#calls(site)),
+      ...sites.flatMap((site) => this.#calls(site, "", callSites > 1 && site.label)),
     ].filter(Boolean);
   }
 
@@ -117,9 +126,10 @@ class Listing {
     return [element("div", { class: "line" }, span("count", exact(call.count)), span("aside", this.#link(call), call.inlined && span("", "inlined there")))];
   }
 
-  #calls({ calls = [] }, number = "") {
+  #calls({ calls = [] }, number, label) {
     return calls.map((call) => this.#row(null, number,
-      span("aside", span("", call.inlined ? "↳ inlines" : "→ calls"), this.#link(call), span("", `× ${exact(call.count)}`))));
+      span("aside", span("", call.inlined ? "↳ inlines" : "→ calls"), this.#link(call), span("", `× ${exact(call.count)}`),
+        label && span("", `at ${label}`))));
   }
 
   #link(call) {

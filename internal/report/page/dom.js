@@ -27,7 +27,8 @@ const figure = (label, value) => element("div", {}, element("dt", {}, label), el
 // nameLabel shows a qualified name so that its last part stays visible.
 function nameLabel(name, tag = "span", attributes = {}) {
   const cut = Math.max(name.lastIndexOf("::"), 0);
-  return element(tag, { class: "name", ...attributes }, span("scope", name.slice(0, cut)), span("leaf", name.slice(cut)));
+  const scope = span("scope", element("bdi", { dir: "ltr" }, name.slice(0, cut)));
+  return element(tag, { class: "name", ...attributes }, scope, span("leaf", name.slice(cut)));
 }
 
 // onKeys runs the action named after a pressed key, in place of the key's default.

@@ -29,6 +29,7 @@ class FlameGraph {
     const legend = profile.base ? { up: "grew", down: "shrank" } : profile.nested ? { called: "called", inlined: "inlined" } : {};
     byId("legend").append(...Object.entries(legend).flatMap(([style, text]) => [span(`frame ${style}`), text]));
     this.#view.classList.toggle("shallow", !profile.nested);
+    byId("graph-size").hidden = !profile.nested;
 
     onKeys(this.#view, {
       ArrowUp: () => this.#moveTo(this.#parent[this.#cursor]),

@@ -50,17 +50,19 @@ async function start() {
   const reveal = (id) => graph.reveal(id);
   const table = new FunctionTable(profile, { select: show, open: reveal });
   const detail = new FunctionDetail(profile, reveal);
-  // The address holds the selected function, so that Back undoes following a
-  // call. It is updated after a pause because browsers limit how often it may change.
-  let addressTimer;
+  let selected = 0;
   function show(id) {
     if (!profile.functions[id]) return null;
-    clearTimeout(addressTimer);
-    addressTimer = setTimeout(() => history.replaceState(null, "", `#${id}`), 100);
+    selected = id;
     table.mark(id);
     graph.mark(id);
     return detail.show(id);
   }
+  // Calls are links to "#id". The address is brought up to date before one is
+  // followed, so that Back returns to the function that was left.
+  byId("detail").addEventListener("click", ({ target }) => {
+    if (target.closest("a")) history.replaceState(null, "", `#${selected}`);
+  });
   const addressed = () => Number(location.hash.slice(1));
   addEventListener("hashchange", () => show(addressed()));
 

@@ -23,7 +23,7 @@ function tableColumns(profile) {
       title: "Change", hint: "Self now less self in the base, in percentage points", key: (f) => profile.growth(f),
       cell: (f) => span(f.change ?? "quiet", points(profile.growth(f))),
     },
-    { title: "Count", style: "optional quiet", hint: "Self, as a count", key: (f) => f.self, cell: (f) => count(f.self) },
+    !profile.base && { title: "Count", style: "optional quiet", hint: "Self, as a count", key: (f) => f.self, cell: (f) => count(f.self) },
     profile.nested && {
       title: "Total", style: "optional", hint: "Self and everything below it in the graph", key: (f) => f.total,
       cell: (f) => percent(profile.share(f.total)),

@@ -1,0 +1,88 @@
+package cli_test
+
+import (
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"profsmith/internal/oracle"
+)
+
+// profileFor traces a program exactly and returns its profile in a format.
+func profileFor(t *testing.T, format, program string) string {
+	t.Helper()
+	recording := oracle.Trace(t, oracle.TraceOptions{}, program)
+	profile := filepath.Join(t.TempDir(), "profile")
+	oracle.Run(t, oracle.Profsmith(t), "gen", "--binary", program, "--perfdata", recording.Data, "--format", format, "-o", profile)
+	return profile
+}
+
+func expectMatches(t *testing.T, text string, patterns ...string) {
+	t.Helper()
+	for _, pattern := range patterns {
+		if !regexp.MustCompile(pattern).MatchString(text) {
+			t.Errorf("nothing matches %s", pattern)
+		}
+	}
+	if t.Failed() {
+		t.Log(text)
+	}
+}
+
+// In calls.c, dispatch is called 1200 times and the loop of sum runs 3117 times.
+// Lines are exact. Calls come out 3% high, because samples overlap by one branch.
+func TestGCCUsesProfile(t *testing.T) {
+	const promotion = `Indirect call -> direct call \S+ => twice`
+	for _, test := range []struct {
+		compiler, level, pass string
+		want                  []string
+	}{
+		{"gcc-12", "-O2", "afdo", []string{
+			`unsigned int dispatch .*\n\{\n(.+\n)*\n;;   basic block 2, loop depth 0, count 12\d\d \(auto FDO\)`,
+			`loop depth 1, count 3117 \(auto FDO\)`, promotion,
+		}},
+		{"gcc-16", "-O2", "afdo", []string{promotion}},
+		// At this level the loop is vectorized, and has copies for the remainder.
+		{"gcc-16", "-O3", "afdo_offline", []string{
+			`\ndispatch total:\d+ head:12\d\d\n  0: 1200\n(  .*\n)*  9: 12\d\d  negate:3\d\d  tail_outer:3\d\d  twice:6\d\d\n`,
+			`\nsum total:\d+ head:6\d\n(  .*\n)*  3: 3117\n`,
+			`\nleaf total:.*\n(  .*\n)*  3: mix_twice total:.*\n(    .*\n)*    0\.1: mix total:`,
+		}},
+	} {
+		t.Run(test.compiler+test.level, func(t *testing.T) {
+			source := oracle.Source(t, "calls.c")
+			profile := profileFor(t, "gcc", oracle.Build(t, test.compiler, test.level, "-g", source))
+			dump := filepath.Join(t.TempDir(), "dump")
+			oracle.Run(t, test.compiler, test.level, "-g", "-fauto-profile="+profile,
+				"-fdump-ipa-"+test.pass+"-blocks-details="+dump, "-S", "-o", dump+".s", source)
+			expectMatches(t, oracle.Read(t, dump), test.want...)
+
+			merged := filepath.Join(t.TempDir(), "merged")
+			oracle.Run(t, oracle.Profsmith(t), "merge", "--gcc", profile, "-o", merged)
+			oracle.Equal(t, oracle.Read(t, merged), oracle.Read(t, profile))
+		})
+	}
+}
+
+func TestGoUsesProfile(t *testing.T) {
+	const source = "testdata/consumers/hot.go"
+	dir := oracle.Cached(t, []string{oracle.Read(t, source), oracle.Run(t, "go", "version")}, func(dir string) {
+		oracle.Run(t, "go", "build", "-o", filepath.Join(dir, "hot"), source)
+	})
+	profile := profileFor(t, "pprof", filepath.Join(dir, "hot"))
+
+	// This is what -pgo tells the compiler, but for one package and not the runtime too.
+	compile := func(flags string) string {
+		result := oracle.Try(t, "go", "build", "-gcflags=-m "+flags, "-o", filepath.Join(t.TempDir(), "hot"), source)
+		if result.Status != 0 {
+			t.Fatal(result.Stderr)
+		}
+		return result.Stderr
+	}
+	guided := []string{`inlining call to stir`, `inlining call to scramble\[go`, `PGO devirtualizing interface call .* to \(\*square\)\.area`}
+	if plain := compile(""); regexp.MustCompile(strings.Join(guided, "|")).MatchString(plain) {
+		t.Fatalf("the compiler needs no profile for this program:\n%s", plain)
+	}
+	expectMatches(t, compile("-pgoprofile="+profile), guided...)
+}
