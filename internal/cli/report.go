@@ -90,10 +90,10 @@ func (j *reportJob) run(c *console, args []string) error {
 	}
 	switch {
 	case err != nil || j.binary == "":
-	case stats.Declared == 0:
-		c.warnf("the debug information of %s has none of the profile's functions, so the report shows no source; "+
-			"give the profiled program, built with -g", j.binary)
-	case stats.WithSource == 0:
+	case 2*stats.Declared < stats.Functions:
+		c.warnf("the debug information of %s has only %d of the profile's %d functions; give the profiled program, built with -g",
+			j.binary, stats.Declared, stats.Functions)
+	case stats.WithSource == 0 && stats.Declared > 0:
 		c.warnf("no source of %s was found; if they have moved, give --path-equivalence=OLD,NEW", j.binary)
 	}
 	return err

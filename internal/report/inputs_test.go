@@ -87,4 +87,8 @@ func testSource(t *testing.T, b *browser) {
 	if missing.Status != 0 || !strings.Contains(missing.Stderr, "--path-equivalence") {
 		t.Errorf("without the sources: status %d, %s", missing.Status, missing.Stderr)
 	}
+	foreign := oracle.Try(t, oracle.Profsmith(t), "report", oracle.Write(t, "other.txt", "main:3:1\n 1: 3 a:1 b:1 c:1\n"), "--binary", lines, "-o", "-")
+	if !strings.Contains(foreign.Stderr, "only 1 of the profile's 4 functions") {
+		t.Errorf("with another program's profile: %s", foreign.Stderr)
+	}
 }

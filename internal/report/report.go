@@ -34,6 +34,7 @@ type Options struct {
 
 // Statistics tell how much of a profile was found in the binary and on disk.
 type Statistics struct {
+	Functions  int
 	Declared   int // functions whose file and line the binary knows
 	WithSource int // those of them whose file could be read
 }
@@ -113,7 +114,7 @@ func write(w io.Writer, p, old *sampleprof.Profile, n notation, opts Options) (S
 	if err != nil {
 		return Statistics{}, err
 	}
-	stats := Statistics{Declared: len(origins)}
+	stats := Statistics{Functions: len(t.functions), Declared: len(origins)}
 	for _, o := range origins {
 		if o.source.lines != nil {
 			stats.WithSource++
