@@ -60,6 +60,7 @@ func (m *Merger) addTraits(p *Profile) error {
 	m.traits.PreInlined = m.traits.PreInlined || p.PreInlined
 	m.traits.FlowSensitive = m.traits.FlowSensitive || p.FlowSensitive
 	m.traits.Partial = m.traits.Partial || p.Partial
+	m.traits.UniqueSuffixes = m.traits.UniqueSuffixes || p.UniqueSuffixes
 	if m.symbols == nil {
 		m.symbols = map[string]struct{}{}
 	}

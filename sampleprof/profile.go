@@ -19,4 +19,5 @@ type Traits struct {
 	PreInlined       bool // inlinees carry the pre-inliner's decisions
 	FlowSensitive    bool // discriminators are flow-sensitive
 	Partial          bool // a missing function is unknown, not cold
+	UniqueSuffixes   bool // some hashes are of names with the suffix of -funique-internal-linkage-names
 }

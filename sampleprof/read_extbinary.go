@@ -133,6 +133,7 @@ func (e *extDecoder) readTable(s Section, c *wire.Cursor) {
 		e.Partial, e.ContextSensitive = has(summaryPartial), has(summaryContexts)
 		e.FlowSensitive, e.PreInlined, e.hasVTables = has(summaryFS), has(summaryPreInlined), has(summaryVTables)
 	case NameSection:
+		e.UniqueSuffixes = e.UniqueSuffixes || has(namesMD5) && has(namesUnique)
 		switch {
 		case has(namesFixedMD5):
 			e.nameTable = readGUIDs(c, 8, (*wire.Cursor).U64)

@@ -161,15 +161,19 @@ func (e *extWriter) summarySection() *draft {
 }
 
 func (e *extWriter) nameSection() *draft {
+	// Without this flag clang drops the suffix before it looks a function up, and
+	// so finds no static function. LLVM 22 fails to set it along with MD5.
+	unique := flagIf(slices.ContainsFunc(e.names, func(n Name) bool {
+		return strings.Contains(n.Text, ".__uniq.") || e.UniqueSuffixes && n.Hashed()
+	}), namesUnique)
 	if !e.opts.MD5 && !e.hashed() {
-		unique := slices.ContainsFunc(e.names, func(n Name) bool { return strings.Contains(n.Text, ".__uniq.") })
-		return newDraft(NameSection, flagIf(unique, namesUnique), appendNames(nil, e.names))
+		return newDraft(NameSection, unique, appendNames(nil, e.names))
 	}
 	b := appendULEB(nil, len(e.names))
 	for _, name := range e.names {
 		b = binary.LittleEndian.AppendUint64(b, uint64(name.GUID))
 	}
-	return newDraft(NameSection, namesMD5|namesFixedMD5, b)
+	return newDraft(NameSection, namesMD5|namesFixedMD5|unique, b)
 }
 
 func (e *extWriter) contextSection() *draft {

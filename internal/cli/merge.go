@@ -242,13 +242,18 @@ func (j *mergeJob) eachInput(add func(worker int, in input, data []byte) error) 
 	if err != nil {
 		return err
 	}
+	return j.skip(failures)
+}
+
+// skip reports the inputs that were left out. It fails if that is all of them, unless the user wants only warnings.
+func (j *mergeJob) skip(failures []error) error {
 	for _, failure := range failures {
 		if failure != nil {
 			j.warnf("%v", failure)
 			j.skipped++
 		}
 	}
-	if j.skipped == len(j.inputs) && j.failureMode == "all" {
+	if j.skipped == len(j.inputs) && j.failureMode != "warn" {
 		return errors.New("no input could be merged")
 	}
 	return nil

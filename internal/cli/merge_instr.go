@@ -147,20 +147,6 @@ func (j *mergeJob) reportInstrMerge(result *instrprof.MergeResult) error {
 	return j.skip(result.Skipped)
 }
 
-// skip reports the inputs that were left out. It fails if that is all of them, unless the user wants only warnings.
-func (j *mergeJob) skip(failures []error) error {
-	for _, failure := range failures {
-		if failure != nil {
-			j.warnf("%v", failure)
-			j.skipped++
-		}
-	}
-	if j.skipped == len(j.inputs) && j.failureMode != "warn" {
-		return errors.New("no input could be merged")
-	}
-	return nil
-}
-
 // adviseBinary adds the remedy to the error for a raw profile that needs correlation.
 func adviseBinary(err error) error {
 	if errors.Is(err, instrprof.ErrNeedsBinary) {

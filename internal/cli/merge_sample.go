@@ -33,7 +33,7 @@ func defineMergeSample(f *flagSet) func(*mergeJob) error {
 	m := &sampleMerge{reader: defineSampleReader(f)}
 	f.BoolVar(&m.dropMismatched, "drop-mismatched", false, "leave out the functions whose checksums differ between inputs, and go on")
 	f.BoolVar(&m.cold.Merge, "sample-merge-cold-context", false, "shorten cold contexts and add up those that become equal")
-	f.BoolVar(&m.cold.Trim, "sample-trim-cold-context", false, "drop cold contexts")
+	f.BoolVar(&m.cold.Trim, "sample-trim-cold-context", false, "drop cold contexts, or cold functions if there are no contexts")
 	f.IntVar(&m.cold.Depth, "sample-frame-depth-for-cold-context", 1, "shorten cold contexts to `N` frames")
 	f.choice(&m.layout, "convert-sample-profile-layout", "`nest` contexts as inlinees, or make the profile flat", "nest", "flat")
 	f.BoolVar(&m.mergeIntoBases, "generate-merged-base-profiles", false, "when nesting, also add each inlinee to its function's own profile")
@@ -161,17 +161,20 @@ func renamer(renames map[string]string) func(sampleprof.Name) sampleprof.Name {
 
 // reshape reduces cold contexts and converts the layout.
 func (m *sampleMerge) reshape(p *sampleprof.Profile) error {
-	reduce, nest := m.cold.Merge || m.cold.Trim, m.layout == "nest"
-	if m.layout == "flat" || p.ContextSensitive && (m.cold.Merge || nest) {
+	if m.cold.Merge && !p.ContextSensitive {
+		m.warnf("the profile has no calling contexts, so there are no cold ones to merge")
+		m.cold.Merge = false
+	}
+	reduce, nest := m.cold.Merge || m.cold.Trim, m.layout == "nest" && p.ContextSensitive
+	if m.layout == "flat" || m.cold.Merge || nest {
 		if err := p.CheckChecksums(); err != nil {
 			return fmt.Errorf("%w, so their copies cannot be added up; use profiles of one build", err)
 		}
 	}
-	switch {
-	case p.ContextSensitive && (reduce || nest):
-		if reduce {
-			m.cold.Threshold = sampleFile{Profile: p, opts: m.reader.summary}.summary().ColdThreshold(m.reader.summary)
-		}
+	if reduce {
+		m.cold.Threshold = sampleFile{Profile: p, opts: m.reader.summary}.summary().ColdThreshold(m.reader.summary)
+	}
+	if reduce || nest {
 		root := sampleprof.NewContextTree(p.Functions)
 		root.ReduceCold(m.cold)
 		if nest {
@@ -179,8 +182,6 @@ func (m *sampleMerge) reshape(p *sampleprof.Profile) error {
 		} else {
 			p.Functions = root.Functions()
 		}
-	case reduce:
-		m.warnf("the profile has no calling contexts, so there are no cold ones to merge or trim")
 	}
 	if m.layout == "flat" {
 		p.Flatten()

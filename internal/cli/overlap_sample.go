@@ -60,8 +60,7 @@ func (s *sampleOverlap) run() error {
 
 func (s *sampleOverlap) describeProgram(b *strings.Builder, o *sampleprof.Overlap) {
 	sides := [2]string{"base", "test"}
-	//nolint:misspell // The wording is LLVM's, which scripts match.
-	fmt.Fprintf(b, "Profile overlap infomation for base_profile: %s and test_profile: %s\nProgram level:\n", s.base.path, s.test.path)
+	fmt.Fprintf(b, "Profile overlap information for base_profile: %s and test_profile: %s\nProgram level:\n", s.base.path, s.test.path)
 	fmt.Fprintf(b, "  Whole program profile similarity: %.3f%%\n", o.Similarity*100)
 	fmt.Fprintf(b, "  Whole program sample overlap: %.3f%%\n", percentOf(o.Samples.Common, o.Samples.Union))
 	for i, side := range sides {

@@ -27,6 +27,7 @@ type showJob struct {
 
 	function                              string
 	allFunctions, counts, detailedSummary bool
+	hotList, symbols                      bool
 	topN                                  uint
 }
 
@@ -42,6 +43,8 @@ func defineShow(f *flagSet) action {
 		f.BoolVar(&j.allFunctions, "all-functions", false, "print every function, as is the default for sample profiles")
 		f.BoolVar(&j.counts, "counts", false, "print the counters, as is the default for sample profiles")
 		f.BoolVar(&j.detailedSummary, "detailed-summary", false, "print how the counts are distributed")
+		f.BoolVar(&j.hotList, "hot-func-list", false, "list the hot functions")
+		f.BoolVar(&j.symbols, "show-prof-sym-list", false, "print the symbol list of a sample profile, or of --debug-info")
 		f.UintVar(&j.topN, "topn", 0, "list the `N` hottest functions")
 	})
 	halves := map[profileKind]func(*showJob) error{}

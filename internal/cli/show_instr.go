@@ -47,11 +47,11 @@ func defineShowInstr(f *flagSet) func(*showJob) error {
 	return func(j *showJob) error {
 		switch {
 		case f.given("debug-info"):
-			return j.showDebugInfo(debugInfo, f.given("show-prof-sym-list"))
-		case f.given("show-prof-sym-list"):
+			return j.showDebugInfo(debugInfo, j.symbols)
+		case j.symbols:
 			return errors.New("--show-prof-sym-list applies to sample profiles and to --debug-info; leave it out")
 		}
-		opts.HotFunctions = f.given("hot-func-list")
+		opts.HotFunctions = j.hotList
 		opts.Release = cmp.Or(opts.Release, j.llvmRelease)
 		return j.showInstr(opts)
 	}

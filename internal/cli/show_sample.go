@@ -10,6 +10,7 @@ import (
 
 	"github.com/ianlancetaylor/demangle"
 
+	"profsmith/internal/histogram"
 	"profsmith/internal/saturate"
 	"profsmith/sampleprof"
 )
@@ -20,14 +21,12 @@ type sampleShow struct {
 	reader   *sampleReader
 	programs []string
 
-	json, demangle, hotList, symbols, sections bool
+	json, demangle, sections bool
 }
 
 func defineShowSample(f *flagSet) func(*showJob) error {
 	s := &sampleShow{reader: defineSampleReader(f)}
 	f.BoolVar(&s.json, "json", false, "print as JSON")
-	f.BoolVar(&s.hotList, "hot-func-list", false, "list the hot functions")
-	f.BoolVar(&s.symbols, "show-prof-sym-list", false, "print the symbol list")
 	f.BoolVar(&s.sections, "show-sec-info-only", false, "print only the sections of an extbinary file")
 	f.BoolVar(&s.demangle, "demangle", false, "demangle C++ and Rust names")
 	f.list(&s.programs, "binary", "take the names of an MD5 profile from `PROGRAM`; may be repeated")
@@ -137,19 +136,8 @@ func describeSampleSummary(b *strings.Builder, s sampleprof.Summary) {
 	fmt.Fprintf(b, "Total functions: %d\nMaximum function count: %d\nMaximum internal block count: 0\n", s.Functions, s.MaxHead)
 	fmt.Fprintf(b, "Total number of blocks: %d\nTotal count: %d\nDetailed summary:\n", s.Lines, s.Total)
 	for _, cutoff := range s.Cutoffs {
-		describeCutoff(b, cutoff.Share, cutoff.MinCount, cutoff.Lines, s.Lines)
+		b.WriteString(histogram.Describe(cutoff.Share, cutoff.MinCount, cutoff.Lines, s.Lines))
 	}
-}
-
-// describeCutoff prints a line of a detailed summary. It computes in single
-// precision, so that it rounds as LLVM does.
-func describeCutoff(w io.Writer, share uint32, minCount, blocks, allBlocks uint64) {
-	var percent float32
-	if allBlocks > 0 {
-		percent = 100 * float32(blocks) / float32(allBlocks)
-	}
-	fmt.Fprintf(w, "%d blocks (%.2f%%) with count >= %d account for %.6g%% of the total counts.\n",
-		blocks, percent, minCount, float32(share)/sampleprof.CutoffScale*100)
 }
 
 func listHotFunctions(b *strings.Builder, file sampleFile, topN uint) {
