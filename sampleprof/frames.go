@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"math"
-	"slices"
 )
 
 const frameSeparator = " @ "
@@ -25,9 +24,15 @@ func appendContext(b []byte, callers []Frame, leaf Name) []byte {
 
 // HasContext reports whether f is the profile of leaf under just these callers.
 func (f *Function) HasContext(callers []Frame, leaf Name) bool {
-	return f.Name.GUID == leaf.GUID && slices.EqualFunc(f.Callers, callers, func(a, b Frame) bool {
-		return a.Name.GUID == b.Name.GUID && a.Location == b.Location
-	})
+	return f.Name.GUID == leaf.GUID && len(f.Callers) == len(callers) && commonFrames(f.Callers, callers) == len(callers)
+}
+
+// commonFrames returns the number of frames that a and b both begin with.
+func commonFrames(a, b []Frame) (n int) {
+	for n < len(a) && n < len(b) && a[n].Name.GUID == b[n].Name.GUID && a[n].Location == b[n].Location {
+		n++
+	}
+	return n
 }
 
 // ParseContext is the inverse of [FormatContext].

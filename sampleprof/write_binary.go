@@ -24,7 +24,7 @@ func (p *Profile) writeBinary(w io.Writer, opts WriteOptions) error {
 	if _, err := w.Write(b); err != nil {
 		return err
 	}
-	o := orderFunctions(p.Functions, &s.nameSet, opts.Workers)
+	o := orderFunctions(p.Functions)
 	e := recordEncoder{names: &s.nameSet}
 	return writeInOrder(w, len(o.byTotal), opts.Workers, func(b []byte, i int) []byte {
 		f := o.byContext[o.byTotal[i]]

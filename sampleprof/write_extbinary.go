@@ -51,7 +51,7 @@ func (p *Profile) writeExtBinary(w io.Writer, opts WriteOptions) error {
 	e.records = recordEncoder{names: &e.nameSet, vtables: opts.VTables || len(e.vtables.names) > 0}
 	var summary *draft
 	tasks := []func(){
-		func() { e.order = orderFunctions(p.Functions, &e.nameSet, opts.Workers) },
+		func() { e.order = orderFunctions(p.Functions) },
 		func() { summary = e.summarySection() },
 	}
 	parallel.For(len(tasks), opts.Workers, func(_, i int) { tasks[i]() })

@@ -19,7 +19,7 @@ func (p *Profile) writeText(w io.Writer, opts WriteOptions) error {
 			return fmt.Errorf("a line of a text profile cannot begin with the name %q; choose extbinary", f.Name.Text)
 		}
 	}
-	o := orderFunctions(p.Functions, &s.nameSet, opts.Workers)
+	o := orderFunctions(p.Functions)
 	return writeInOrder(w, len(o.byTotal), opts.Workers, func(b []byte, i int) []byte {
 		f := o.byContext[o.byTotal[i]]
 		if p.ContextSensitive {
