@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"math"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -222,5 +223,33 @@ func requireCutsAreNoticed(t *testing.T, data []byte) {
 		if _, err := sampleprof.Decode(data[:size]); !errors.Is(err, sampleprof.ErrCutOff) {
 			t.Fatalf("%d of %d bytes: got %v", size, len(data), err)
 		}
+	}
+}
+
+func TestMergerMemoryFollowsTheResult(t *testing.T) {
+	data := encode(t, deepContexts(50), sampleprof.WriteOptions{})
+	var (
+		decoder sampleprof.Decoder
+		merger  sampleprof.Merger
+	)
+	heapAfter := func(inputs int) int64 {
+		for range inputs {
+			p, err := decoder.Decode(data)
+			if err == nil {
+				err = merger.Add(p, 1)
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+		}
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		runtime.KeepAlive(&decoder)
+		runtime.KeepAlive(&merger)
+		return int64(stats.HeapAlloc)
+	}
+	if before, after := heapAfter(2), heapAfter(2000); after-before > 100_000 {
+		t.Errorf("2000 more inputs grew the heap from %d to %d bytes", before, after)
 	}
 }
