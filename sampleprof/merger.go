@@ -128,7 +128,7 @@ func (m *Merger) Profile() (*Profile, error) {
 		p.Functions = append(p.Functions, m.shards[i].functions...)
 		maps.Copy(conflicts, m.shards[i].conflicts)
 	}
-	p.RestoreNames(slices.Values(p.Symbols))
+	p.RestoreNames(nil)
 	if len(conflicts) > 0 {
 		p.Filter(func(f *Function) bool { return !conflicts[f] })
 	}

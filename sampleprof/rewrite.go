@@ -1,14 +1,10 @@
 package sampleprof
 
-import (
-	"iter"
-	"slices"
-)
+import "slices"
 
 // RestoreNames gives their text back to hashed names, taking it from elsewhere
-// in the profile or from candidates. It returns how many distinct names stay
-// hashed. candidates is not started if the profile needs none.
-func (p *Profile) RestoreNames(candidates iter.Seq[string]) (stillHashed int) {
+// in the profile or from candidates. It returns how many distinct names stay hashed.
+func (p *Profile) RestoreNames(candidates []string) (stillHashed int) {
 	anyHashed := false
 	p.eachName(func(name *Name) { anyHashed = anyHashed || name.Hashed() })
 	if !anyHashed {
@@ -21,12 +17,10 @@ func (p *Profile) RestoreNames(candidates iter.Seq[string]) (stillHashed int) {
 			stillHashed++
 		}
 	}
-	if stillHashed > 0 {
-		for text := range candidates {
-			if name := NewName(text); text != "" && known.slot(name.GUID).hashed {
-				known.add(name)
-				stillHashed--
-			}
+	for _, text := range candidates {
+		if name := NewName(text); text != "" && known.slot(name.GUID).hashed {
+			known.add(name)
+			stillHashed--
 		}
 	}
 	p.eachName(func(name *Name) { *name = known.names[known.index(*name)] })

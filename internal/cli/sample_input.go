@@ -93,8 +93,8 @@ func (c *console) restoreNames(p *sampleprof.Profile, paths []string, workers in
 		}
 		names = append(names, found...)
 	}
-	before := p.RestoreNames(slices.Values(p.Symbols))
-	switch left := p.RestoreNames(slices.Values(names)); {
+	before := p.RestoreNames(nil)
+	switch left := p.RestoreNames(names); {
 	case left == 0:
 	case left == before:
 		return fmt.Errorf("%s has none of the profile's hashed names; give the profiled program, with its debug information", paths[0])

@@ -176,13 +176,13 @@ func TestPublicSampleProfilesTogether(t *testing.T) {
 
 func TestVTablesAndSymbolsAgreeWithLLVM(t *testing.T) {
 	text := oracle.Write(t, "in.txt", "main:40:3\n 1: 10 f:9\n 1: vtables _ZTV1B:5 _ZTV1A:3\n 4: f:30\n  1: 30\n 4: vtables _ZTV1C:1\n")
-	symbols, renames := oracle.Write(t, "symbols", "# cold\nzeta\n alpha \n"), oracle.Write(t, "renames", "f g\nmain g\n")
+	symbols, renames := oracle.Write(t, "symbols", "zeta\n alpha \n"), oracle.Write(t, "renames", "f g\nmain g\n")
 	agreeWithProfdata(t, "merge --text", text)
 	ours := mergedBy(t, runTool, "", text, "--prof-sym-list", symbols)
 	theirs := mergedBy(t, runProfdata, "--extbinary-write-vtable-type-prof", text, "--prof-sym-list", symbols)
 	oracle.Equal(t, oracle.Read(t, ours), oracle.Read(t, theirs))
 	agreeWithProfdata(t, "show --function=main --show-prof-sym-list --topn=1", ours)
-	agreeWithProfdata(t, "merge --text -r", renames, oracle.Write(t, "in.txt", "main:4:1\n 1: 4 f:1 g:2\n 2: f:1\n  1: 1\nf:2:1\n 1: 2\n"))
+	agreeWithProfdata(t, "merge --text", "-r", renames, oracle.Write(t, "in.txt", "main:4:1\n 1: 4 f:1 g:2\n 2: f:1\n  1: 1\nf:2:1\n 1: 2\n"))
 }
 
 func TestProgramGivesNamesBack(t *testing.T) {

@@ -155,13 +155,11 @@ func TestHashedNamesDecideAlike(t *testing.T) {
 	if name := hashed.Functions[0].Name; name.Text != "" {
 		t.Fatalf("the input has the name %v", name)
 	}
-	hashed.RestoreNames(func(yield func(string) bool) {
-		for d := range p.ProbeDescriptors() {
-			if !yield(d.Name.Text) {
-				return
-			}
-		}
-	})
+	var names []string
+	for d := range p.ProbeDescriptors() {
+		names = append(names, d.Name.Text)
+	}
+	hashed.RestoreNames(names)
 	oracle.Equal(t, text(t, hashed), text(t, named))
 }
 
