@@ -96,7 +96,7 @@ func (b *Binary) symbolize(t counts.Table, opts Options) (*sampleprof.Profile, e
 			return nil, err
 		}
 		sampled := attribute.SampledFunctions(b.program, t.Blocks, opts.attribute())
-		root := attribute.Contexts(b.program, t.Blocks, opts.attribute())
+		root := attribute.Contexts(b.program, t.Blocks, sampled, opts.attribute())
 		profile = preinline.Finish(root, b.program, sampled, opts.preinline())
 	} else {
 		profile = &sampleprof.Profile{Functions: attribute.Flat(b.program, t.Blocks[0], opts.attribute())}

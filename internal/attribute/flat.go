@@ -16,10 +16,14 @@ import (
 // Flat returns a profile for each function that b has counts for, whoever called it.
 func Flat(p *program.Program, b counts.Block, opts Options) []*sampleprof.Function {
 	pieces := cutIntoPieces(withZeroRanges(b.Ranges, functionsToFill(p, b, opts)), b.Branches)
+	var probes *program.SampledProbes
+	if p.UsesProbes() {
+		probes = p.SampledProbes(SampledFunctions(p, []counts.Block{b}, opts))
+	}
 	workers := make([]*flatWorker, parallel.Workers(opts.Workers))
 	parallel.For(len(pieces), len(workers), func(worker, i int) {
 		if workers[worker] == nil {
-			workers[worker] = newFlatWorker(p, opts)
+			workers[worker] = newFlatWorker(p, probes, opts)
 		}
 		if p.UsesProbes() {
 			workers[worker].countProbes(pieces[i])
@@ -107,10 +111,10 @@ type flatWorker struct {
 	byProbeScope map[*probe.Scope]*sampleprof.Function
 }
 
-func newFlatWorker(p *program.Program, opts Options) *flatWorker {
+func newFlatWorker(p *program.Program, probes *program.SampledProbes, opts Options) *flatWorker {
 	return &flatWorker{
 		namer:        newNamer(p, opts),
-		probes:       probeFinder{program: p},
+		probes:       probeFinder{program: p, sampled: probes},
 		functions:    functionSet{},
 		byScope:      map[*program.Scope]*sampleprof.Function{},
 		byProbeScope: map[*probe.Scope]*sampleprof.Function{},

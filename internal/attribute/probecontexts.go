@@ -11,14 +11,14 @@ import (
 	"profsmith/sampleprof"
 )
 
-func probeContexts(p *program.Program, blocks []counts.Block, opts Options) *sampleprof.Context {
+func probeContexts(p *program.Program, blocks []counts.Block, probes *program.SampledProbes, opts Options) *sampleprof.Context {
 	tailCalls := unwind.NewTailCalls(p, blocks, opts.MaxTailCalls, opts.Workers)
 	parts := counts.Split(blocks, opts.Workers)
 	trees := make([]*sampleprof.Context, len(parts))
 	workers := make([]*probeWorker, parallel.Workers(opts.Workers))
 	parallel.For(len(parts), len(workers), func(worker, i int) {
 		if workers[worker] == nil {
-			workers[worker] = newProbeWorker(p, tailCalls, opts)
+			workers[worker] = newProbeWorker(p, probes, tailCalls, opts)
 		}
 		trees[i] = workers[worker].countAll(parts[i])
 	})
@@ -68,11 +68,11 @@ type scopeState struct {
 	context *sampleprof.Context
 }
 
-func newProbeWorker(p *program.Program, tailCalls *unwind.TailCalls, opts Options) *probeWorker {
+func newProbeWorker(p *program.Program, probes *program.SampledProbes, tailCalls *unwind.TailCalls, opts Options) *probeWorker {
 	return &probeWorker{
 		namer:     newNamer(p, opts),
 		opts:      opts,
-		probes:    probeFinder{program: p},
+		probes:    probeFinder{program: p, sampled: probes},
 		tailCalls: tailCalls,
 		inferred:  map[call][]uint64{},
 		scopes:    map[*probe.Scope]*scopeState{},

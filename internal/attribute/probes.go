@@ -23,6 +23,7 @@ func hasKnownCaller(scope *probe.Scope) bool { return scope.Parent != nil && sco
 // addresses mostly come in order.
 type probeFinder struct {
 	program *program.Program
+	sampled *program.SampledProbes
 	current *program.Range
 	probes  *probe.Function // of current
 }
@@ -55,7 +56,7 @@ func (f *probeFinder) moveTo(addr uint64) bool {
 		if f.current = f.program.RangeAt(addr); f.current == nil {
 			return false
 		}
-		f.probes = f.program.FunctionProbes(f.current.Func)
+		f.probes = f.sampled.In(f.current.Func)
 	}
 	return true
 }

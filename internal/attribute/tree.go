@@ -7,9 +7,10 @@ import (
 )
 
 // Contexts returns the tree of the calling contexts in blocks, with their profiles.
-func Contexts(p *program.Program, blocks []counts.Block, opts Options) *sampleprof.Context {
+// The sampled functions are those that [SampledFunctions] finds in blocks.
+func Contexts(p *program.Program, blocks []counts.Block, sampled []*program.Function, opts Options) *sampleprof.Context {
 	if p.UsesProbes() {
-		return probeContexts(p, blocks, opts)
+		return probeContexts(p, blocks, p.SampledProbes(sampled), opts)
 	}
 	return lineContexts(p, blocks, opts)
 }

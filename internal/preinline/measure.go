@@ -27,10 +27,13 @@ type meter struct {
 func (m *meter) function(p *program.Program, f *program.Function) {
 	m.instances = map[*program.Scope]*instance{}
 	for _, r := range f.Ranges {
-		for in := range p.Insts(r.Start, r.End-1) {
-			if scope, _ := p.Source(in.Addr); scope != nil {
-				m.measures = append(m.measures, measure{frame: m.instance(scope, p.UsesProbes()), size: int(in.Len)})
+		for addr := r.Start; addr < r.End; {
+			scope, end := p.ScopeSpan(addr)
+			end = min(end, r.End)
+			if scope != nil {
+				m.measures = append(m.measures, measure{frame: m.instance(scope, p.UsesProbes()), size: int(end - addr)})
 			}
+			addr = end
 		}
 	}
 	// Of several top-level scopes with the function's name, LLVM keeps the last.

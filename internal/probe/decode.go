@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"sort"
+	"strings"
 
 	"profsmith/internal/wire"
 	"profsmith/sampleprof"
@@ -12,31 +12,13 @@ import (
 
 // A Part is a stretch of a function's code, under the name of a symbol at its start.
 type Part struct {
-	Symbol     sampleprof.GUID
+	Symbol     string
 	Start, End uint64
-}
-
-// A Function holds the probes of one function.
-type Function struct {
-	// Scopes are the top-level scopes in section order. A split function may have several.
-	Scopes []*Scope
-	// Probes ascend by address, and otherwise keep the order of the section.
-	Probes []*Probe
-}
-
-// Between returns the probes from start up to, but not including, end.
-func (f *Function) Between(start, end uint64) []*Probe {
-	rest := f.Probes[firstFrom(f.Probes, start):]
-	return rest[:firstFrom(rest, end)]
-}
-
-func firstFrom(probes []*Probe, addr uint64) int {
-	return sort.Search(len(probes), func(i int) bool { return probes[i].Addr >= addr })
 }
 
 // Decode returns the probes of the function with a name and parts, which must
 // ascend by address. A part is listed once for each of its symbols.
-func (t *Table) Decode(name sampleprof.GUID, parts []Part) (Function, error) {
+func (t *Table) Decode(name string, parts []Part) (Function, error) {
 	placed := t.place(name, parts)
 	var scopes, probes int
 	for _, p := range placed {
@@ -69,8 +51,8 @@ type placement struct {
 }
 
 // place returns a function's records in section order.
-func (t *Table) place(name sampleprof.GUID, parts []Part) []placement {
-	starts := map[sampleprof.GUID][]uint64{name: nil}
+func (t *Table) place(name string, parts []Part) []placement {
+	starts := map[string][]uint64{name: nil}
 	for _, part := range parts {
 		starts[part.Symbol] = append(starts[part.Symbol], part.Start)
 	}
@@ -78,8 +60,8 @@ func (t *Table) place(name sampleprof.GUID, parts []Part) []placement {
 	for symbol, starts := range starts {
 		// Static functions of different files can share a name. The linker
 		// orders their records as it orders their code.
-		records := t.anchoredAt(symbol)
-		paired := len(records) == len(starts)
+		records := t.anchoredAt(sampleprof.NewName(symbol).GUID)
+		paired := len(records) == len(starts) && !isStaticInitializer(symbol)
 		for i, r := range records {
 			switch {
 			case t.isChained(r, parts):
@@ -93,6 +75,13 @@ func (t *Table) place(name sampleprof.GUID, parts []Part) []placement {
 	}
 	slices.SortFunc(placed, func(a, b placement) int { return cmp.Compare(a.offset, b.offset) })
 	return placed
+}
+
+// isStaticInitializer reports whether clang made up a function to construct or
+// destroy global variables. Unrelated bodies share such a name, so no profile
+// of it can be right; LLVM's, with every record at the last symbol, is kept.
+func isStaticInitializer(symbol string) bool {
+	return strings.HasPrefix(symbol, "__cxx_global_") || strings.HasPrefix(symbol, "_GLOBAL__")
 }
 
 // isChained reports whether a record has the encoding of clang 15 and earlier.
@@ -152,29 +141,4 @@ func (d *decoder) scope(parent *Scope, site uint32) *Scope {
 		s.Children[i] = d.scope(s, read32(&d.Cursor))
 	}
 	return s
-}
-
-// byAddress sorts stably. It sorts plain integers, a probe's distance from the
-// lowest address above its position, which is several times faster than
-// comparing through pointers; probes too far apart for that are compared.
-func byAddress(probes []Probe) []*Probe {
-	sorted := make([]*Probe, len(probes))
-	lowest, highest := ^uint64(0), uint64(0)
-	for i := range probes {
-		sorted[i] = &probes[i]
-		lowest, highest = min(lowest, probes[i].Addr), max(highest, probes[i].Addr)
-	}
-	if (highest-lowest)>>32 != 0 {
-		slices.SortStableFunc(sorted, func(a, b *Probe) int { return cmp.Compare(a.Addr, b.Addr) })
-		return sorted
-	}
-	keys := make([]uint64, len(probes))
-	for i := range probes {
-		keys[i] = (probes[i].Addr-lowest)<<32 | uint64(i)
-	}
-	slices.Sort(keys)
-	for i, key := range keys {
-		sorted[i] = &probes[uint32(key)]
-	}
-	return sorted
 }

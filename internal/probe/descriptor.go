@@ -2,6 +2,7 @@ package probe
 
 import (
 	"iter"
+	"slices"
 	"sync/atomic"
 
 	"profsmith/internal/wire"
@@ -19,24 +20,31 @@ type Descriptor struct {
 type descriptors struct {
 	section []byte
 	offsets []int
-	byGUID  map[sampleprof.GUID]int // of several entries with one GUID, the first
+	byGUID  map[sampleprof.GUID]int
 	loaded  []atomic.Pointer[Descriptor]
 }
 
 func indexDescriptors(section []byte) (*descriptors, error) {
 	d := &descriptors{section: section}
-	var guids []sampleprof.GUID
+	var listed []listing
 	c := wire.New(section, 0)
 	for c.Len() > 0 {
 		d.offsets = append(d.offsets, c.Pos())
-		guid, _, _ := readDescriptor(&c)
-		guids = append(guids, guid)
+		guid, checksum, _ := readDescriptor(&c)
+		listed = append(listed, listing{guid, checksum, len(listed)})
 	}
-	d.byGUID = make(map[sampleprof.GUID]int, len(guids))
-	for i := len(guids) - 1; i >= 0; i-- {
-		d.byGUID[guids[i]] = i
+	d.byGUID = make(map[sampleprof.GUID]int, len(listed)/2)
+	var disputed []sampleprof.GUID
+	for _, l := range listed {
+		if first, repeated := d.byGUID[l.guid]; !repeated {
+			d.byGUID[l.guid] = l.index
+		} else if listed[first].checksum != l.checksum {
+			disputed = append(disputed, l.guid)
+		}
 	}
-	d.loaded = make([]atomic.Pointer[Descriptor], len(guids))
+	slices.Sort(disputed)
+	settle(listed, slices.Compact(disputed), d.byGUID)
+	d.loaded = make([]atomic.Pointer[Descriptor], len(listed))
 	return d, c.Err()
 }
 

@@ -97,31 +97,56 @@ func (p *Program) decodeProbes(f *Function) *probe.Function {
 	for _, r := range ranges {
 		symbols := p.codeSymbols
 		for i := sort.Search(len(symbols), func(i int) bool { return symbols[i].addr >= r.Start }); i < len(symbols) && symbols[i].addr == r.Start; i++ {
-			name := sampleprof.NewName(p.symbols[symbols[i].index].Name)
-			parts = append(parts, probe.Part{Symbol: name.GUID, Start: r.Start, End: r.End})
+			parts = append(parts, probe.Part{Symbol: p.symbols[symbols[i].index].Name, Start: r.Start, End: r.End})
 		}
 	}
-	decoded, err := table.Decode(sampleprof.NewName(f.Name).GUID, parts)
+	decoded, err := table.Decode(f.Name, parts)
 	if err != nil {
 		p.probeFault(err)
+	}
+	// Clang cannot step from one section to another, and misplaces the probes of
+	// a function that it splits by blocks. Those inside an instruction never run.
+	if len(ranges) > 1 {
+		decoded.Probes = slices.DeleteFunc(decoded.Probes, func(at *Probe) bool {
+			_, ok := p.Inst(at.Addr)
+			return !ok
+		})
 	}
 	return &decoded
 }
 
-// Probes returns the probes that lie in r, ascending by address and otherwise in
-// the order of their section. Callers must not change them.
-func (p *Program) Probes(r *Range) []*Probe { return p.FunctionProbes(r.Func).Between(r.Start, r.End) }
+// SampledProbes are the probes that a profile counts.
+//
+// Code inlined without debug information leaves its probes in top-level scopes of
+// their own. Such a fragment is no profile of the callee, so it counts only as an
+// addition to a callee that was sampled itself.
+type SampledProbes struct {
+	program  *Program
+	sampled  map[string]bool
+	filtered sync.Map // from *Function to *probe.Function
+}
 
-// CallProbe returns the first call probe at addr.
-func (p *Program) CallProbe(addr uint64) (Probe, bool) {
-	if r := p.RangeAt(addr); r != nil {
-		for _, at := range p.FunctionProbes(r.Func).Between(addr, addr+1) {
-			if at.Kind != probe.Block {
-				return *at, true
-			}
+// SampledProbes returns the probes to count if those functions were sampled.
+func (p *Program) SampledProbes(sampled []*Function) *SampledProbes {
+	s := &SampledProbes{program: p, sampled: make(map[string]bool, len(sampled))}
+	for _, f := range sampled {
+		s.sampled[f.Name] = true
+		for _, alias := range f.Aliases {
+			s.sampled[alias] = true
 		}
 	}
-	return Probe{}, false
+	return s
+}
+
+// In is [Program.FunctionProbes] without the probes that do not count.
+func (s *SampledProbes) In(f *Function) *probe.Function {
+	known, ok := s.filtered.Load(f)
+	if !ok {
+		known, _ = s.filtered.LoadOrStore(f, s.program.FunctionProbes(f).Filter(func(top *ProbeScope) bool {
+			return top.Name.Text == f.Name || s.sampled[top.Name.Text]
+		}))
+	}
+	return known.(*probe.Function)
 }
 
 // ProbeDescriptor returns the name and checksum of a probed function, or nil.

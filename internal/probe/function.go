@@ -1,0 +1,66 @@
+package probe
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+)
+
+// A Function holds the probes of one function.
+type Function struct {
+	// Scopes are the top-level scopes in section order. A split function may have several.
+	Scopes []*Scope
+	// Probes ascend by address, and otherwise keep the order of the section.
+	Probes []*Probe
+}
+
+// Between returns the probes from start up to, but not including, end.
+func (f *Function) Between(start, end uint64) []*Probe {
+	rest := f.Probes[firstFrom(f.Probes, start):]
+	return rest[:firstFrom(rest, end)]
+}
+
+func firstFrom(probes []*Probe, addr uint64) int {
+	return sort.Search(len(probes), func(i int) bool { return probes[i].Addr >= addr })
+}
+
+// Filter returns the top-level scopes that keep accepts, with their probes.
+// The result is f itself if that is all of them.
+func (f *Function) Filter(keep func(*Scope) bool) *Function {
+	scopes := slices.DeleteFunc(slices.Clone(f.Scopes), func(s *Scope) bool { return !keep(s) })
+	if len(scopes) == len(f.Scopes) {
+		return f
+	}
+	return &Function{scopes, slices.DeleteFunc(slices.Clone(f.Probes), func(p *Probe) bool {
+		top := p.Scope
+		for top.Parent != nil {
+			top = top.Parent
+		}
+		return !keep(top)
+	})}
+}
+
+// byAddress sorts stably. It sorts plain integers, a probe's distance from the
+// lowest address above its position, which is several times faster than
+// comparing through pointers; probes too far apart for that are compared.
+func byAddress(probes []Probe) []*Probe {
+	sorted := make([]*Probe, len(probes))
+	lowest, highest := ^uint64(0), uint64(0)
+	for i := range probes {
+		sorted[i] = &probes[i]
+		lowest, highest = min(lowest, probes[i].Addr), max(highest, probes[i].Addr)
+	}
+	if (highest-lowest)>>32 != 0 {
+		slices.SortStableFunc(sorted, func(a, b *Probe) int { return cmp.Compare(a.Addr, b.Addr) })
+		return sorted
+	}
+	keys := make([]uint64, len(probes))
+	for i := range probes {
+		keys[i] = (probes[i].Addr-lowest)<<32 | uint64(i)
+	}
+	slices.Sort(keys)
+	for i, key := range keys {
+		sorted[i] = &probes[uint32(key)]
+	}
+	return sorted
+}
