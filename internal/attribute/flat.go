@@ -125,10 +125,15 @@ func (w *flatWorker) countLines(piece counts.Block) {
 	var (
 		current *program.Scope
 		f       *sampleprof.Function
+		scope   *program.Scope
+		at      sampleprof.Location
+		end     uint64 // of the code that has this scope and location
 	)
 	for _, stretch := range w.sweep(piece.Ranges) {
 		for inst := range w.program.Insts(stretch.From, stretch.To) {
-			scope, at := w.program.Source(inst.Addr)
+			if inst.Addr >= end {
+				scope, at, end = w.program.SourceSpan(inst.Addr)
+			}
 			if scope == nil {
 				continue
 			}
@@ -145,10 +150,17 @@ func (w *flatWorker) countLines(piece counts.Block) {
 			continue
 		}
 		add(&w.functions.get(callee).Head, b.Count)
-		if scope, at := w.program.Source(b.From); scope != nil {
+		if scope, at := w.branchSource(b.From); scope != nil {
 			w.profileOf(scope).AddCall(w.location(at), callee, b.Count)
 		}
 	}
+}
+
+func (w *flatWorker) branchSource(addr uint64) (*program.Scope, sampleprof.Location) {
+	if addr == counts.External {
+		return w.program.DiscardedSource()
+	}
+	return w.program.Source(addr)
 }
 
 func (w *flatWorker) profileOf(scope *program.Scope) *sampleprof.Function {

@@ -37,7 +37,7 @@ func (u *Unit) Lines() *LineTable {
 	u.linesOnce.Do(func() {
 		u.lines = &LineTable{unit: u, paths: sync.OnceValue(u.readPaths)}
 		if h, ok := u.readLineHeader(); ok {
-			u.lines.sequences = h.run()
+			u.lines.sequences = withoutDiscarded(h.run())
 			u.data.check(&h.program, ".debug_line")
 		}
 	})
@@ -173,6 +173,19 @@ func (h *lineHeader) run() []sequence {
 	return b.sequences
 }
 
+// withoutDiscarded removes the sequences of discarded code, which can reach over
+// the code that stays. Only the address that they all share remains, from the shortest.
+func withoutDiscarded(sequences []sequence) []sequence {
+	i := slices.IndexFunc(sequences, sequence.isDiscarded)
+	if i < 0 {
+		return sequences
+	}
+	stub := sequences[i]
+	stub.End = DiscardedAddress + 1
+	sequences = slices.DeleteFunc(sequences, func(s sequence) bool { return s.Start <= DiscardedAddress })
+	return slices.Insert(sequences, 0, stub)
+}
+
 // A sequenceBuilder keeps only the rows that a lookup can tell apart.
 type sequenceBuilder struct {
 	sequences []sequence
@@ -193,9 +206,9 @@ func (b *sequenceBuilder) add(addr uint64, row Row) {
 	}
 }
 
-// end closes the open sequence. It drops one at address 0, where linkers leave discarded code.
+// end closes the open sequence.
 func (b *sequenceBuilder) end(addr uint64) {
-	if len(b.rows) == 0 || b.start == 0 || addr <= b.start || addr-b.start > math.MaxUint32 {
+	if len(b.rows) == 0 || addr <= b.start || addr-b.start > math.MaxUint32 {
 		b.rows = b.rows[:0]
 		return
 	}

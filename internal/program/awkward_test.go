@@ -242,3 +242,17 @@ func TestForeignFiles(t *testing.T) {
 	w.must(os.Mkdir(w.path("app"), 0o777))
 	w.wantRefusal(program.Options{}, "not a regular file")
 }
+
+func TestDiscardedCopyOfLiveCodeIsNoCaller(t *testing.T) {
+	w := newWorkshop(t)
+	w.run(clang+"-fuse-ld=lld -o app", clang+"-fuse-ld=lld -ffunction-sections -Wl,--gc-sections -o collected")
+	if got := oracle.Run(t, "llvm-addr2line-22", "-f", "-e", w.path("app"), "1"); !strings.Contains(got, "twice") {
+		t.Fatalf("address 1 is in %s, not in the second unit's copy of twice", got)
+	}
+	if scope, _ := open(t, w.path("app"), program.Options{}).DiscardedSource(); scope != nil {
+		t.Errorf("calls from outside come from %s", scope.Name)
+	}
+	if scope, _ := open(t, w.path("collected"), program.Options{}).DiscardedSource(); scope == nil {
+		t.Error("calls from outside do not come from the unused function")
+	}
+}

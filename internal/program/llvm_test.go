@@ -74,26 +74,28 @@ func TestMatchesLLVM(t *testing.T) {
 	first, second := filepath.Join("testdata", "first.cpp"), filepath.Join("testdata", "second.cpp")
 	coroutine := filepath.Join("testdata", "coroutine.cpp")
 	builds := map[string][]string{
-		"clang":            {"clang-22", "-O2", "-g", "-fdebug-info-for-profiling", calls},
-		"clang C++":        {"clang++-22", "-O2", "-g", shapes},
-		"DWARF 2":          {"gcc", "-O2", "-gdwarf-2", calls},
-		"64-bit DWARF":     {"clang-22", "-O2", "-g", "-gdwarf64", "-ffunction-sections", calls},
-		"GCC":              {"gcc", "-O2", "-g", calls},
-		"GCC C++":          {"g++", "-O2", "-gdwarf-4", first, second},
-		"GCC LTO":          {"g++", "-O2", "-g", "-flto", first, second},
-		"full LTO":         {"clang++-22", "-O2", "-g", "-flto", "-fuse-ld=lld", first, second},
-		"ThinLTO":          {"clang++-22", "-O2", "-g", "-flto=thin", "-fuse-ld=lld", first, second},
-		"line tables only": {"clang++-22", "-O2", "-gline-tables-only", first, second},
-		"folded code":      {"clang++-22", "-O2", "-g", "-ffunction-sections", "-fuse-ld=lld", "-Wl,--icf=all", first, second},
-		"block sections":   {"clang-22", "-O2", "-g", "-fbasic-block-sections=all", calls},
-		"Rust":             {"rustc", "-O", "-g", oracle.Source(t, "words.rs")},
-		"kernel":           {"clang-22", "-O2", "-g", "-nostdlib", "-static", "-fno-pic", "-mcmodel=kernel", "-fuse-ld=lld", "-Wl,--image-base=0xffffffff81000000", filepath.Join("testdata", "kernel.c")},
-		"flow-sensitive":   {"clang-22", "-O2", "-g", "-mllvm", "-enable-fs-discriminator", calls},
-		"64 KiB pages":     {"clang-22", "-O2", "-g", "--target=aarch64-linux-gnu", "-fuse-ld=lld", "-Wl,-z,max-page-size=65536", "-no-pie", calls},
-		"16 KiB pages":     {"gcc", "-O2", "-g", "-Wl,-z,max-page-size=16384,-z,noseparate-code", calls},
-		"probes":           {"clang++-22", "-O2", "-g", "-fpseudo-probe-for-profiling", "-flto=thin", "-fuse-ld=lld", first, second},
-		"coroutines":       {"clang++-22", "-O2", "-g", "-std=c++20", coroutine},
-		"AArch64":          {"clang-22", "-O2", "-g", "--target=aarch64-linux-gnu", "-fuse-ld=lld", "-mbranch-protection=standard", calls},
+		"clang":               {"clang-22", "-O2", "-g", "-fdebug-info-for-profiling", calls},
+		"clang C++":           {"clang++-22", "-O2", "-g", shapes},
+		"DWARF 2":             {"gcc", "-O2", "-gdwarf-2", calls},
+		"64-bit DWARF":        {"clang-22", "-O2", "-g", "-gdwarf64", "-ffunction-sections", calls},
+		"GCC":                 {"gcc", "-O2", "-g", calls},
+		"GCC C++":             {"g++", "-O2", "-gdwarf-4", first, second},
+		"GCC LTO":             {"g++", "-O2", "-g", "-flto", first, second},
+		"full LTO":            {"clang++-22", "-O2", "-g", "-flto", "-fuse-ld=lld", first, second},
+		"ThinLTO":             {"clang++-22", "-O2", "-g", "-flto=thin", "-fuse-ld=lld", first, second},
+		"line tables only":    {"clang++-22", "-O2", "-gline-tables-only", first, second},
+		"folded code":         {"clang++-22", "-O2", "-g", "-ffunction-sections", "-fuse-ld=lld", "-Wl,--icf=all", first, second},
+		"block sections":      {"clang-22", "-O2", "-g", "-fbasic-block-sections=all", calls},
+		"Rust":                {"rustc", "-O", "-g", oracle.Source(t, "words.rs")},
+		"kernel":              {"clang-22", "-O2", "-g", "-nostdlib", "-static", "-fno-pic", "-mcmodel=kernel", "-fuse-ld=lld", "-Wl,--image-base=0xffffffff81000000", filepath.Join("testdata", "kernel.c")},
+		"flow-sensitive":      {"clang-22", "-O2", "-g", "-mllvm", "-enable-fs-discriminator", calls},
+		"64 KiB pages":        {"clang-22", "-O2", "-g", "--target=aarch64-linux-gnu", "-fuse-ld=lld", "-Wl,-z,max-page-size=65536", "-no-pie", calls},
+		"16 KiB pages":        {"gcc", "-O2", "-g", "-Wl,-z,max-page-size=16384,-z,noseparate-code", calls},
+		"probes":              {"clang++-22", "-O2", "-g", "-fpseudo-probe-for-profiling", "-flto=thin", "-fuse-ld=lld", first, second},
+		"discarded by lld":    {"clang++-22", "-O2", "-g", "-ffunction-sections", "-fuse-ld=lld", "-Wl,--gc-sections", first, second},
+		"discarded by GNU ld": {"g++", "-O2", "-gdwarf-4", "-ffunction-sections", "-Wl,--gc-sections", first, second},
+		"coroutines":          {"clang++-22", "-O2", "-g", "-std=c++20", coroutine},
+		"AArch64":             {"clang-22", "-O2", "-g", "--target=aarch64-linux-gnu", "-fuse-ld=lld", "-mbranch-protection=standard", calls},
 	}
 	for name, command := range builds {
 		t.Run(name, func(t *testing.T) {
@@ -140,6 +142,10 @@ func countEverything(p *program.Program) string {
 	var ranges, branches []string
 	var start uint64
 	base, runs := p.PreferredBase(), 0
+	const external = 1
+	if main := p.Function("main"); main != nil {
+		branches = append(branches, fmt.Sprintf("%x->%x:1\n", external-base, main.Ranges[0].Start-base))
+	}
 	for in := range p.Insts(0, math.MaxUint64) {
 		if start == 0 || p.RangeAt(in.Addr) != p.RangeAt(start) {
 			start = in.Addr

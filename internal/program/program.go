@@ -16,6 +16,7 @@ import (
 
 	"profsmith/internal/insn"
 	"profsmith/internal/objfile"
+	"profsmith/sampleprof"
 )
 
 // Options say where a binary's debug information lies and how to use it.
@@ -41,12 +42,13 @@ type Program struct {
 	flowSensitive bool
 	probeFile     *objfile.File // the file with the probe sections, if they are used
 
-	symbols     []objfile.Symbol // all of them, in table order
-	codeSymbols []codeSymbol     // those that start in code, by address
-	blocks      blockIndex
-	functions   func() *functionIndex
-	probes      probeIndex
-	names       sync.Map // from a function's name to its *sampleprof.Name
+	symbols         []objfile.Symbol // all of them, in table order
+	codeSymbols     []codeSymbol     // those that start in code, by address
+	blocks          blockIndex
+	functions       func() *functionIndex
+	probes          probeIndex
+	discardedSource func() (*Scope, sampleprof.Location)
+	names           sync.Map // from a function's name to its *sampleprof.Name
 }
 
 // pageSize is what LLVM rounds segments to, whatever the system's page size.
@@ -94,6 +96,7 @@ func (p *Program) readOutline() error {
 		}
 	}
 	p.functions = sync.OnceValue(p.indexFunctions)
+	p.discardedSource = sync.OnceValues(p.findDiscardedSource)
 	return p.readSymbols()
 }
 

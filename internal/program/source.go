@@ -1,6 +1,7 @@
 package program
 
 import (
+	"math"
 	"sync"
 
 	"profsmith/internal/dwarf"
@@ -86,17 +87,25 @@ func (p *Program) locate(addr uint64) (b *body, scope *Scope, end uint64) {
 	if b, end = p.functions().bodies.at(addr); b == nil {
 		return nil, nil, end
 	}
-	b.once.Do(func() { b.scopes = p.readScopes(b.subprogram) })
+	b.once.Do(func() {
+		b.scopes = new(spanMap[*Scope])
+		p.paintScopes(b.scopes, b.subprogram, math.MaxUint64)
+	})
 	scope, scopeEnd := b.scopes.at(addr)
 	return b, scope, min(end, scopeEnd)
 }
 
-func (p *Program) readScopes(subprogram dwarf.Subprogram) *spanMap[*Scope] {
-	scopes := new(spanMap[*Scope])
-	root := p.newScope(subprogram.Decl())
-	for _, r := range subprogram.Ranges() {
-		scopes.paint(r.Start, r.End, root)
+// paintScopes adds to scopes the ranges in a subprogram that start no later than last.
+func (p *Program) paintScopes(scopes *spanMap[*Scope], subprogram dwarf.Subprogram, last uint64) {
+	paint := func(ranges []dwarf.Range, scope *Scope) {
+		for _, r := range ranges {
+			if r.Start <= last {
+				scopes.paint(r.Start, r.End, scope)
+			}
+		}
 	}
+	root := p.newScope(subprogram.Decl())
+	paint(subprogram.Ranges(), root)
 	around := []*Scope{root}
 	for in := range subprogram.Inlines() {
 		scope := around[in.Depth]
@@ -106,11 +115,8 @@ func (p *Program) readScopes(subprogram dwarf.Subprogram) *spanMap[*Scope] {
 			scope.CallLine, scope.callFile = in.CallLine, in.CallFile
 		}
 		around = append(around[:in.Depth+1], scope)
-		for _, r := range in.Ranges {
-			scopes.paint(r.Start, r.End, scope)
-		}
+		paint(in.Ranges, scope)
 	}
-	return scopes
 }
 
 func (p *Program) newScope(decl dwarf.Decl) *Scope {

@@ -20,3 +20,6 @@ int main(int argc, char **) {
   }
   return total(sum & 63) == 1;
 }
+
+// Nothing calls this, so --gc-sections discards it.
+int unused(int x) { return clamp(x) * clamp(x + 9); }
