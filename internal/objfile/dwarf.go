@@ -26,8 +26,10 @@ type DWARF struct {
 	dirs []string
 	pkg  *dwarf.Package
 
+	shared []*File // the supplement and the package
+
 	mu     sync.Mutex
-	opened []*File
+	opened []*File // .dwo files
 }
 
 // OpenDWARF returns f's debug information, which is empty if f has none. It must
@@ -55,7 +57,7 @@ func (d *DWARF) load(opts DWARFOptions) error {
 		return err
 	}
 	if supplement != nil {
-		d.keep(supplement)
+		d.shared = append(d.shared, supplement)
 		shared, err := supplement.debugSections("", opts.Workers)
 		if err != nil {
 			return err
@@ -69,16 +71,18 @@ func (d *DWARF) load(opts DWARFOptions) error {
 // Close closes the files that were opened for d.
 func (d *DWARF) Close() error {
 	var err error
-	for _, f := range d.opened {
+	for _, f := range slices.Concat(d.shared, d.opened) {
 		err = errors.Join(err, f.Close())
 	}
 	return err
 }
 
-func (d *DWARF) keep(f *File) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.opened = append(d.opened, f)
+// Release is [File.ReleaseUnloaded] for the files that all units share.
+func (d *DWARF) Release() {
+	d.file.ReleaseUnloaded()
+	for _, f := range d.shared {
+		f.ReleaseUnloaded()
+	}
 }
 
 // debugSections reads the DWARF sections whose names end in suffix.
@@ -120,7 +124,7 @@ func (d *DWARF) openPackage(opts DWARFOptions) error {
 		found, err = openFirst(paths, read)
 	}
 	if found != nil {
-		d.keep(found)
+		d.shared = append(d.shared, found)
 	}
 	return err
 }
@@ -149,7 +153,9 @@ func (d *DWARF) openSplit(s dwarf.Skeleton) (*dwarf.Unit, error) {
 	})
 	switch {
 	case found != nil:
-		d.keep(found)
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.opened = append(d.opened, found)
 	case err == nil && d.pkg != nil:
 		err = fmt.Errorf("%s: the .dwp file lacks the split debug information of %s, and that file is missing; give the .dwp file of this build with --dwp", d.file.Path, recorded)
 	case err == nil:
@@ -169,7 +175,7 @@ func (f *File) findSplit(s dwarf.Skeleton) (*dwarf.Unit, error) {
 		if info.Name != ".debug_info.dwo" {
 			continue
 		}
-		sections.ReleaseInfo = info.Release
+		sections.ReleaseInfo = func(_, _ uint64) { f.ReleaseUnloaded() }
 		if sections.Info, err = info.Data(); err != nil {
 			return nil, err
 		}

@@ -54,6 +54,16 @@ func (s *Section) Release(offset, size uint64) {
 	}
 }
 
+// ReleaseUnloaded is [Section.Release] for all that follows the segments: debug
+// information, probes and symbols.
+func (f *File) ReleaseUnloaded() {
+	var loaded uint64
+	for _, s := range f.Segments {
+		loaded = max(loaded, s.Off+s.Filesz)
+	}
+	f.release(loaded, uint64(len(f.data))-loaded)
+}
+
 func (f *File) release(offset, size uint64) {
 	if f.mapping != nil {
 		f.mapping.Release(offset, size)

@@ -68,7 +68,11 @@ type piece struct {
 func (p *Program) indexFunctions() *functionIndex {
 	units := p.dwarf.Units()
 	scanned := make([][]piece, len(units))
-	parallel.For(len(units), p.options.Workers, func(_, i int) { scanned[i] = p.scanUnit(units[i].Full(), i) })
+	parallel.For(len(units), p.options.Workers, func(_, i int) {
+		scanned[i] = p.scanUnit(units[i].Full(), i)
+		p.noteRead()
+	})
+	p.release()
 
 	count := 0
 	for _, pieces := range scanned {
@@ -104,7 +108,7 @@ func (p *Program) scanUnit(unit *dwarf.Unit, index int) []piece {
 				continue
 			}
 			if b == nil {
-				b, name = &body{subprogram: subprogram}, string(subprogram.Decl().Name)
+				b, name = &body{subprogram: subprogram}, string(p.outOfLineDecl(subprogram, r.Start).Name)
 			}
 			pieces = append(pieces, piece{Range{Start: r.Start, End: r.End}, name, b, index})
 		}
@@ -188,8 +192,8 @@ func (p *Program) markEntries(x *functionIndex) {
 			continue
 		}
 		r := x.ranges[next-1]
-		f := r.Func
+		f, name := r.Func, p.symbols[at.index].Name
 		r.Entry = r.Entry || len(f.Ranges) == 1 || f.fromSymbol || len(f.Aliases) > 0 ||
-			CanonicalName(p.symbols[at.index].Name) == f.Name
+			CanonicalName(name) == f.Name || p.options.NamesFromSymbols && name == f.Name
 	}
 }

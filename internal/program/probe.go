@@ -82,6 +82,7 @@ func (p *Program) FunctionProbes(f *Function) *probe.Function {
 	known, ok := p.probes.decoded.Load(f)
 	if !ok {
 		known, _ = p.probes.decoded.LoadOrStore(f, p.decodeProbes(f))
+		p.noteRead()
 	}
 	return known.(*probe.Function)
 }

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"profsmith/internal/insn"
 	"profsmith/internal/objfile"
@@ -27,7 +28,10 @@ type Options struct {
 
 	UseDwarfCorrelation    bool // ignore pseudo probes
 	NoFunctionsFromSymbols bool // with probes, still take functions from DWARF alone
-	Workers                int  // 0 for all cores
+	// NamesFromSymbols names out-of-line code by its symbol, as GCC's profiles do:
+	// GCC's DWARF has no linkage name for clones and for local C++ functions.
+	NamesFromSymbols bool
+	Workers          int // 0 for all cores
 }
 
 // A Program is an open binary.
@@ -48,7 +52,8 @@ type Program struct {
 	functions       func() *functionIndex
 	probes          probeIndex
 	discardedSource func() (*Scope, sampleprof.Location)
-	names           sync.Map // from a function's name to its *sampleprof.Name
+	reads           atomic.Uint64 // see noteRead
+	names           sync.Map      // from a function's name to its *sampleprof.Name
 }
 
 // pageSize is what LLVM rounds segments to, whatever the system's page size.

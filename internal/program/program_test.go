@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"profsmith/internal/objfile"
 	"profsmith/internal/oracle"
 	"profsmith/internal/program"
 )
@@ -73,6 +74,24 @@ func TestDeclarations(t *testing.T) {
 		}
 		if helper := p.Function("helper"); helper == nil || len(helper.Ranges) != 2 {
 			t.Errorf("the static functions of two files make %+v", helper)
+		}
+	}
+}
+
+func TestNamesFromSymbols(t *testing.T) {
+	path := oracle.Build(t, "g++", "-O2", "-g", oracle.Source(t, "shapes.cpp"))
+	if f := open(t, path, program.Options{}).Function("area"); f == nil || len(f.Ranges) < 2 {
+		t.Fatalf("by DWARF's names the methods make %+v", f)
+	}
+	p := open(t, path, program.Options{NamesFromSymbols: true})
+	for _, f := range p.Functions() {
+		scope, _ := p.Source(f.Ranges[0].Start)
+		for scope.Parent != nil {
+			scope = scope.Parent
+		}
+		isSymbol := slices.ContainsFunc(p.Symbols(), func(s objfile.Symbol) bool { return s.Name == f.Name })
+		if !isSymbol || !f.Ranges[0].Entry || scope.Name.Text != f.Name {
+			t.Errorf("%s: symbol %t, entry %t, scope %s", f.Name, isSymbol, f.Ranges[0].Entry, scope.Name)
 		}
 	}
 }

@@ -90,6 +90,7 @@ func (p *Program) locate(addr uint64) (b *body, scope *Scope, end uint64) {
 	b.once.Do(func() {
 		b.scopes = new(spanMap[*Scope])
 		p.paintScopes(b.scopes, b.subprogram, math.MaxUint64)
+		p.noteRead()
 	})
 	scope, scopeEnd := b.scopes.at(addr)
 	return b, scope, min(end, scopeEnd)
@@ -104,8 +105,9 @@ func (p *Program) paintScopes(scopes *spanMap[*Scope], subprogram dwarf.Subprogr
 			}
 		}
 	}
-	root := p.newScope(subprogram.Decl())
-	paint(subprogram.Ranges(), root)
+	ranges := subprogram.Ranges()
+	root := p.newScope(p.outOfLineDecl(subprogram, ranges[0].Start))
+	paint(ranges, root)
 	around := []*Scope{root}
 	for in := range subprogram.Inlines() {
 		scope := around[in.Depth]

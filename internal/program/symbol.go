@@ -20,6 +20,16 @@ type codeSymbol struct {
 // may have thinned the binary's. Callers must not change it.
 func (p *Program) Symbols() []objfile.Symbol { return p.symbols }
 
+// symbolsAt returns the symbols that start exactly at addr.
+func (p *Program) symbolsAt(addr uint64) []codeSymbol {
+	first, _ := slices.BinarySearchFunc(p.codeSymbols, addr, func(s codeSymbol, addr uint64) int { return cmp.Compare(s.addr, addr) })
+	end := first
+	for end < len(p.codeSymbols) && p.codeSymbols[end].addr == addr {
+		end++
+	}
+	return p.codeSymbols[first:end]
+}
+
 func (p *Program) readSymbols() (err error) {
 	from := p.file
 	if p.debug.HasSymbols() {
