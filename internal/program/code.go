@@ -2,7 +2,6 @@ package program
 
 import (
 	"iter"
-	"math/bits"
 	"sync/atomic"
 
 	"profsmith/internal/insn"
@@ -93,59 +92,14 @@ func (p *Program) instStarts(i int) bitset {
 	if i+1 < len(p.blocks.starts) {
 		size = min(size, p.blocks.starts[i+1]-addr)
 	}
-	starts := make(bitset, (size+63)/64)
+	starts := newBitset(size)
 	for offset := uint64(0); offset < size; {
 		in := p.decode(b.code[offset:], addr+offset)
 		if in.Kind != insn.Undecodable {
-			starts[offset/64] |= 1 << (offset % 64)
+			starts.add(offset)
 		}
 		offset += uint64(in.Len)
 	}
 	b.starts.Store(&starts)
 	return starts
-}
-
-// lastAtOrBelow returns the index of the last of the ascending values that is at most v, or -1.
-func lastAtOrBelow(values []uint64, v uint64) int {
-	if len(values) == 0 || v < values[0] {
-		return -1
-	}
-	at := 0
-	for n := len(values); n > 1; {
-		half := n / 2
-		if values[at+half] <= v {
-			at += half
-		}
-		n -= half
-	}
-	return at
-}
-
-type bitset []uint64
-
-func (s bitset) has(i uint64) bool { return i/64 < uint64(len(s)) && s[i/64]>>(i%64)&1 != 0 }
-
-// from yields the members that are at least first, ascending.
-func (s bitset) from(first uint64) iter.Seq[uint64] {
-	return func(yield func(uint64) bool) {
-		mask := ^uint64(0) << (first % 64)
-		for w := first / 64; w < uint64(len(s)); w, mask = w+1, ^uint64(0) {
-			for word := s[w] & mask; word != 0; word &= word - 1 {
-				if !yield(w*64 + uint64(bits.TrailingZeros64(word))) {
-					return
-				}
-			}
-		}
-	}
-}
-
-func (s bitset) lastAtOrBelow(i uint64) (uint64, bool) {
-	i = min(i, uint64(len(s))*64-1)
-	mask := ^uint64(0) >> (63 - i%64)
-	for w := int(i / 64); w >= 0; w, mask = w-1, ^uint64(0) {
-		if word := s[w] & mask; word != 0 {
-			return uint64(w*64 + bits.Len64(word) - 1), true
-		}
-	}
-	return 0, false
 }

@@ -17,12 +17,13 @@ func (p *Program) findDiscardedSource() (*Scope, sampleprof.Location) {
 	if unit == nil {
 		return nil, sampleprof.Location{}
 	}
-	var scopes spanMap[*Scope]
+	var strokes []stroke[*Scope]
 	for subprogram, ranges := range unit.Full().Subprograms() {
 		if ranges[0].Start <= dwarf.DiscardedAddress {
-			p.paintScopes(&scopes, subprogram, dwarf.DiscardedAddress)
+			strokes = p.appendScopes(strokes, subprogram)
 		}
 	}
+	scopes := paint(strokes)
 	scope, _ := scopes.at(dwarf.DiscardedAddress)
 	root := scope
 	for root != nil && root.Parent != nil {

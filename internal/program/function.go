@@ -137,19 +137,20 @@ type placed struct {
 func (x *functionIndex) place(pieces []placed) {
 	slices.SortFunc(pieces, func(a, b placed) int { return cmp.Or(cmp.Compare(a.start, b.start), a.order-b.order) })
 	x.starts, x.ranges = make([]uint64, 0, len(pieces)), make([]*Range, 0, len(pieces))
-	x.bodies.grow(len(pieces))
+	bodies := make([]stroke[*body], 0, len(pieces))
 	var first placed
 	for _, piece := range pieces {
 		if piece.start != first.start {
 			first = piece
 		}
 		if piece.unit == first.unit {
-			x.bodies.paint(piece.Start, piece.End, piece.body)
+			bodies = append(bodies, stroke[*body]{piece.Start, span[*body]{piece.End, piece.body}})
 		}
 		if n := len(x.starts); piece.Func != nil && (n == 0 || x.starts[n-1] != piece.start) {
 			x.starts, x.ranges = append(x.starts, piece.start), append(x.ranges, &piece.Range)
 		}
 	}
+	x.bodies = paint(bodies)
 }
 
 // addSymbolFunctions makes functions of the sized symbols that DWARF does not

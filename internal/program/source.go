@@ -1,7 +1,6 @@
 package program
 
 import (
-	"math"
 	"sync"
 
 	"profsmith/internal/dwarf"
@@ -88,26 +87,23 @@ func (p *Program) locate(addr uint64) (b *body, scope *Scope, end uint64) {
 		return nil, nil, end
 	}
 	b.once.Do(func() {
-		b.scopes = new(spanMap[*Scope])
-		p.paintScopes(b.scopes, b.subprogram, math.MaxUint64)
+		b.scopes = new(paint(p.appendScopes(nil, b.subprogram)))
 		p.noteRead()
 	})
 	scope, scopeEnd := b.scopes.at(addr)
 	return b, scope, min(end, scopeEnd)
 }
 
-// paintScopes adds to scopes the ranges in a subprogram that start no later than last.
-func (p *Program) paintScopes(scopes *spanMap[*Scope], subprogram dwarf.Subprogram, last uint64) {
-	paint := func(ranges []dwarf.Range, scope *Scope) {
+// appendScopes appends the ranges of a subprogram's scopes, outer ones first.
+func (p *Program) appendScopes(strokes []stroke[*Scope], subprogram dwarf.Subprogram) []stroke[*Scope] {
+	add := func(ranges []dwarf.Range, scope *Scope) {
 		for _, r := range ranges {
-			if r.Start <= last {
-				scopes.paint(r.Start, r.End, scope)
-			}
+			strokes = append(strokes, stroke[*Scope]{r.Start, span[*Scope]{r.End, scope}})
 		}
 	}
 	ranges := subprogram.Ranges()
 	root := p.newScope(p.outOfLineDecl(subprogram, ranges[0].Start))
-	paint(ranges, root)
+	add(ranges, root)
 	around := []*Scope{root}
 	for in := range subprogram.Inlines() {
 		scope := around[in.Depth]
@@ -117,8 +113,9 @@ func (p *Program) paintScopes(scopes *spanMap[*Scope], subprogram dwarf.Subprogr
 			scope.CallLine, scope.callFile = in.CallLine, in.CallFile
 		}
 		around = append(around[:in.Depth+1], scope)
-		paint(in.Ranges, scope)
+		add(in.Ranges, scope)
 	}
+	return strokes
 }
 
 func (p *Program) newScope(decl dwarf.Decl) *Scope {

@@ -16,10 +16,6 @@ type span[T any] struct {
 	value T
 }
 
-func (m *spanMap[T]) grow(n int) {
-	m.starts, m.spans = slices.Grow(m.starts, n), slices.Grow(m.spans, n)
-}
-
 // at returns the value at addr, or the zero value, and an address above addr
 // before which the answer is the same.
 func (m *spanMap[T]) at(addr uint64) (value T, end uint64) {
@@ -33,25 +29,42 @@ func (m *spanMap[T]) at(addr uint64) (value T, end uint64) {
 	return value, end
 }
 
-// paint gives a range a value, splitting the span that its start lies in. Spans
-// that start further inside it stay, as they do in LLVM's symbolizer; that shows
-// where GCC lets the ranges of two inlined calls overlap.
-func (m *spanMap[T]) paint(start, end uint64, value T) {
-	if i := lastAtOrBelow(m.starts, start); i >= 0 && start < m.spans[i].end {
-		under := m.spans[i]
-		m.spans[i].end = start
-		if end < under.end {
-			m.set(end, under)
-		}
-	}
-	m.set(start, span[T]{end, value})
+// A stroke gives a range a value.
+type stroke[T any] struct {
+	start uint64
+	span[T]
 }
 
-func (m *spanMap[T]) set(start uint64, s span[T]) {
-	i := lastAtOrBelow(m.starts, start)
-	if i >= 0 && m.starts[i] == start {
-		m.spans[i] = s
-		return
+// paint returns the map that strokes leave, applied in order. A stroke splits the
+// span that its start lies in. Spans that start further inside it stay, as they do
+// in LLVM's symbolizer; that shows where GCC lets two inlined calls overlap.
+func paint[T any](strokes []stroke[T]) spanMap[T] {
+	// A span can only start at the edge of a stroke, so each edge gets a slot.
+	edges := make([]uint64, 0, 2*len(strokes))
+	for _, s := range strokes {
+		edges = append(edges, s.start, s.end)
 	}
-	m.starts, m.spans = slices.Insert(m.starts, i+1, start), slices.Insert(m.spans, i+1, s)
+	slices.Sort(edges)
+	edges = slices.Compact(edges)
+	slots, used := make([]span[T], len(edges)), newBitset(uint64(len(edges)))
+	put := func(slot int, s span[T]) {
+		slots[slot] = s
+		used.add(uint64(slot))
+	}
+	for _, s := range strokes {
+		slot := lastAtOrBelow(edges, s.start)
+		if under, ok := used.lastAtOrBelow(uint64(slot)); ok && s.start < slots[under].end {
+			if s.end < slots[under].end {
+				put(lastAtOrBelow(edges, s.end), slots[under])
+			}
+			slots[under].end = s.start
+		}
+		put(slot, s.span)
+	}
+
+	m := spanMap[T]{edges[:0], slots[:0]}
+	for slot := range used.from(0) {
+		m.starts, m.spans = append(m.starts, edges[slot]), append(m.spans, slots[slot])
+	}
+	return m
 }
