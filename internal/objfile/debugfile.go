@@ -54,7 +54,7 @@ func (f *File) OpenDebug(path string, dirs []string) (*File, error) {
 // f shares with other binaries, or returns nil if f names none. The caller closes it.
 func (f *File) openSupplement(dirs []string) (*File, error) {
 	name, id := f.supplementLink()
-	if name == "" {
+	if name == "" || !f.HasDWARF() { // stripping leaves the link behind
 		return nil, nil
 	}
 	var paths []string

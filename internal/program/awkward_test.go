@@ -163,6 +163,11 @@ func TestDwz(t *testing.T) {
 			w.move("common.dwz", "store/common.dwz")
 			w.wantRefusal(program.Options{}, "common.dwz", "missing")
 			w.wantClean(program.Options{DebugDirs: []string{w.path("store")}})
+
+			w.run("objcopy --strip-debug --keep-section=.gnu_debugaltlink app")
+			if open(t, w.path("app"), program.Options{}).HasDebugInfo() {
+				t.Error("the stripped binary has debug information")
+			}
 		})
 	}
 }

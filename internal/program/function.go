@@ -68,8 +68,10 @@ type piece struct {
 func (p *Program) indexFunctions() *functionIndex {
 	units := p.dwarf.Units()
 	scanned := make([][]piece, len(units))
-	parallel.For(len(units), p.options.Workers, func(_, i int) {
-		scanned[i] = p.scanUnit(units[i].Full(), i)
+	scratch := make([][]piece, parallel.Workers(p.options.Workers))
+	parallel.For(len(units), len(scratch), func(worker, i int) {
+		scratch[worker] = p.appendPieces(scratch[worker][:0], units[i].Full(), i)
+		scanned[i] = slices.Clone(scratch[worker])
 		p.noteRead()
 	})
 	p.release()
@@ -78,7 +80,7 @@ func (p *Program) indexFunctions() *functionIndex {
 	for _, pieces := range scanned {
 		count += len(pieces)
 	}
-	x := &functionIndex{byName: make(map[string]*Function, count)}
+	x := &functionIndex{byName: make(map[string]*Function, count), functions: make([]*Function, 0, count)}
 	ordered := make([]placed, 0, count)
 	for _, pieces := range scanned {
 		for i := range pieces {
@@ -97,8 +99,7 @@ func (p *Program) indexFunctions() *functionIndex {
 	return x
 }
 
-func (p *Program) scanUnit(unit *dwarf.Unit, index int) []piece {
-	var pieces []piece
+func (p *Program) appendPieces(pieces []piece, unit *dwarf.Unit, index int) []piece {
 	for subprogram, ranges := range unit.Subprograms() {
 		var b *body
 		var name string
