@@ -17,7 +17,7 @@ import (
 // Count reads recordings and counts the ranges and branches of the binaries.
 // It needs their code and symbols, but no debug information.
 func Count(ctx context.Context, binaries []*Binary, recordings []Recording, opts Options) (*Counts, Report, error) {
-	tables, report, err := countTables(ctx, binaries, recordings, opts)
+	tables, report, err := countTables(ctx, binaries, recordings, opts, false)
 	if err != nil {
 		return nil, report, err
 	}
@@ -26,7 +26,8 @@ func Count(ctx context.Context, binaries []*Binary, recordings []Recording, opts
 }
 
 // countTables returns a table for each binary. At least one is not empty.
-func countTables(ctx context.Context, binaries []*Binary, recordings []Recording, opts Options) ([]counts.Table, Report, error) {
+// With fold, contexts are shortened as far as opts will have them shortened anyway.
+func countTables(ctx context.Context, binaries []*Binary, recordings []Recording, opts Options, fold bool) ([]counts.Table, Report, error) {
 	if len(binaries) == 0 || len(recordings) == 0 {
 		return nil, Report{}, errors.New("give at least one binary and one recording")
 	}
@@ -42,6 +43,9 @@ func countTables(ctx context.Context, binaries []*Binary, recordings []Recording
 	counters := make([][]*unwind.Counter, len(binaries))
 	read, err := trace.Read(ctx, inputs, files, traceOpts, func(_, binary int) trace.Sink {
 		c := unwind.NewCounter(binaries[binary].program, opts.IgnoreStacks)
+		if fold && binaries[binary].program.UsesProbes() {
+			c.FoldContexts(opts.attribute().AddressFolding)
+		}
 		counters[binary] = append(counters[binary], c)
 		return c
 	})

@@ -21,8 +21,11 @@ func ExampleGenerate() {
 		fmt.Println(err)
 		return
 	}
-	fmt.Println(report.Binaries[0].Used, "samples; the hottest function is", profile.Sorted()[0].Name)
-	// Output: 279 samples; the hottest function is run
+	fmt.Println("the hottest function is", profile.Sorted()[0].Name)
+	fmt.Println("warnings:", report.Warnings)
+	// Output:
+	// the hottest function is run
+	// warnings: []
 }
 
 // Each host counts its own recording, and only the counts travel.

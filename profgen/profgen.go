@@ -28,7 +28,7 @@ type Recording struct {
 // An empty profile is an error that names the likely cause. The report says what
 // was found up to there, even with an error.
 func Generate(ctx context.Context, binaries []*Binary, recordings []Recording, opts Options) (*sampleprof.Profile, Report, error) {
-	tables, report, err := countTables(ctx, binaries, recordings, opts)
+	tables, report, err := countTables(ctx, binaries, recordings, opts, true)
 	if err != nil {
 		return nil, report, err
 	}

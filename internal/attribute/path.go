@@ -32,19 +32,21 @@ func (p *callPath) backTo(mark int) { p.steps = p.steps[:mark] }
 func (p *callPath) cut() { p.steps = append(p.steps, pathStep{}) }
 
 func (p *callPath) push(caller sampleprof.Name, site sampleprof.Location) {
-	top := p.top()
-	p.steps = append(p.steps, pathStep{Frame: sampleprof.Frame{Name: caller, Location: site}, depth: top.depth + 1})
-	p.steps[len(p.steps)-1].recursive = top.recursive || endsInRepeat(p.callers())
+	depth, recursive := p.depth()+1, p.recursive()
+	p.steps = append(p.steps, pathStep{Frame: sampleprof.Frame{Name: caller, Location: site}, depth: depth})
+	p.steps[len(p.steps)-1].recursive = recursive || endsInRepeat(p.callers())
 }
 
-func (p *callPath) top() pathStep {
+func (p *callPath) depth() int {
 	if len(p.steps) == 0 {
-		return pathStep{}
+		return 0
 	}
-	return p.steps[len(p.steps)-1]
+	return p.steps[len(p.steps)-1].depth
 }
 
-func (p *callPath) callers() []pathStep { return p.steps[len(p.steps)-p.top().depth:] }
+func (p *callPath) recursive() bool { return len(p.steps) > 0 && p.steps[len(p.steps)-1].recursive }
+
+func (p *callPath) callers() []pathStep { return p.steps[len(p.steps)-p.depth():] }
 
 // endsInRepeat reports whether the last n steps equal the n before, for any n.
 func endsInRepeat(steps []pathStep) bool {
@@ -65,7 +67,7 @@ func endsInRepeat(steps []pathStep) bool {
 func (p *callPath) context(leaf sampleprof.Name) *sampleprof.Context {
 	callers := p.callers()
 	tooDeep := p.folding.MaxDepth >= 0 && len(callers) > p.folding.MaxDepth
-	if !tooDeep && (!p.top().recursive || p.folding.MaxCycle == 0) {
+	if !tooDeep && (!p.recursive() || p.folding.MaxCycle == 0) {
 		return p.below(callers, leaf)
 	}
 	p.folded = p.folded[:0]

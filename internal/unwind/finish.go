@@ -10,18 +10,21 @@ import (
 // The Counter cannot be used afterwards.
 func (c *Counter) Finish() (counts.Table, Stats) {
 	t := counts.Table{HasContexts: c.sawStack && !c.ignoreStacks, Hits: c.hits.spans()}
-	var fromOutside counts.Block // Branches into the binary have no callers in it.
-	for stack, steps := range c.stepsByStack() {
-		b := c.resolve(steps, &fromOutside)
-		if len(b.Ranges)+len(b.Branches) > 0 {
-			b.Callers = c.stacks.context(stackID(stack))
+	contexts, contextOf := c.contexts()
+	t.Blocks = make([]counts.Block, 0, len(contexts))
+	// The first context has no callers, and so also takes the branches that enter
+	// the binary, which are known only once the others are done.
+	for i, steps := range slices.Backward(c.stepsByContext(len(contexts), contextOf)) {
+		b := c.resolve(steps)
+		if i == 0 {
+			b.Add(&counts.Block{Branches: counts.SortSpans(c.entering)})
+		}
+		if b.Context = contexts[i]; len(b.Ranges)+len(b.Branches) > 0 {
 			t.Blocks = append(t.Blocks, b)
 		}
 	}
-	if len(fromOutside.Branches) > 0 {
-		t.Blocks = append(t.Blocks, counts.Block{Branches: counts.SortSpans(fromOutside.Branches)})
-	}
-	t.Blocks = counts.SortBlocks(t.Blocks)
+	slices.Reverse(t.Blocks)
+
 	stats := c.stats
 	stats.Add(Stats{Branches: c.records.strays, Misfits: c.records.strays})
 	for _, b := range c.records.misfits {
@@ -42,29 +45,58 @@ type step struct {
 	count     uint64
 }
 
-// stepsByStack groups the counted steps by stackID, and empties their table.
-func (c *Counter) stepsByStack() [][]step {
-	sizes := make([]int32, len(c.stacks.nodes))
+// contexts returns the distinct contexts of all stacks in ascending order, and
+// the index of each stack's.
+func (c *Counter) contexts() (contexts []counts.Context, contextOf []int32) {
+	type stackContext struct {
+		stack   stackID
+		callers []uint64
+	}
+	all := make([]stackContext, len(c.stacks.nodes))
+	var callers []uint64
+	for i := range all {
+		callers = c.stacks.appendContext(callers[:0], stackID(i))
+		folded := callers
+		if c.folding != nil {
+			folded = counts.Fold(callers, *c.folding)
+		}
+		all[i] = stackContext{stackID(i), slices.Clone(folded)}
+	}
+	slices.SortFunc(all, func(a, b stackContext) int { return slices.Compare(a.callers, b.callers) })
+	contextOf = make([]int32, len(all))
+	for i, s := range all {
+		if i == 0 || !slices.Equal(s.callers, all[i-1].callers) {
+			contexts = append(contexts, counts.Context{Callers: s.callers, Folded: c.folding != nil})
+		}
+		contextOf[s.stack] = int32(len(contexts) - 1)
+	}
+	return contexts, contextOf
+}
+
+// stepsByContext groups the counted steps, and empties their table.
+func (c *Counter) stepsByContext(contexts int, contextOf []int32) [][]step {
+	sizes := make([]int32, contexts)
 	for _, s := range c.steps.slots {
 		if s.value != 0 {
-			sizes[s.a]++
+			sizes[contextOf[s.a]]++
 		}
 	}
-	groups, space := make([][]step, len(sizes)), make([]step, c.steps.used)
-	for stack, size := range sizes {
-		groups[stack], space = space[:0:size], space[size:]
+	groups, space := make([][]step, contexts), make([]step, c.steps.used)
+	for i, size := range sizes {
+		groups[i], space = space[:0:size], space[size:]
 	}
 	for _, s := range c.steps.slots {
 		if s.value != 0 {
-			groups[s.a] = append(groups[s.a], step{recordID(s.b >> 32), recordID(s.b), s.value})
+			group := &groups[contextOf[s.a]]
+			*group = append(*group, step{recordID(s.b >> 32), recordID(s.b), s.value})
 		}
 	}
 	c.steps = pairTable{}
 	return groups
 }
 
-// resolve turns the steps of one stack into ranges and branches.
-func (c *Counter) resolve(steps []step, fromOutside *counts.Block) counts.Block {
+// resolve turns the steps of one context into ranges and branches.
+func (c *Counter) resolve(steps []step) counts.Block {
 
 	ranges, branches := c.scratch.Ranges[:0], c.scratch.Branches[:0]
 	for _, s := range steps {
@@ -78,7 +110,7 @@ func (c *Counter) resolve(steps []step, fromOutside *counts.Block) counts.Block 
 		switch branch := (counts.Span{From: r.from, To: r.to, Count: s.count}); {
 		case r.to == external:
 		case r.from == external:
-			fromOutside.Branches = append(fromOutside.Branches, branch)
+			c.entering = append(c.entering, branch)
 		default:
 			branches = append(branches, branch)
 		}

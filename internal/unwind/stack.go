@@ -119,16 +119,13 @@ func (t *stackTree) callSite(returnAddress uint64) uint64 {
 	return call
 }
 
-// context returns the calls of a stack that a compiler can see, outermost
-// first: those on the callee's side of the innermost external frame.
-func (t *stackTree) context(stack stackID) []uint64 {
-	depth := 0
-	for id := stack; id != noCallers && t.nodes[id].call != external; id = t.nodes[id].parent {
-		depth++
+// appendContext appends to callers, which must be empty, the calls of a stack
+// that a compiler can see, outermost first: those on the callee's side of the
+// innermost external frame.
+func (t *stackTree) appendContext(callers []uint64, stack stackID) []uint64 {
+	for ; stack != noCallers && t.nodes[stack].call != external; stack = t.nodes[stack].parent {
+		callers = append(callers, t.nodes[stack].call)
 	}
-	callers := make([]uint64, depth)
-	for i := depth - 1; i >= 0; i-- {
-		callers[i], stack = t.nodes[stack].call, t.nodes[stack].parent
-	}
+	slices.Reverse(callers)
 	return callers
 }

@@ -24,6 +24,7 @@ import (
 // A Counter counts the samples of one binary. It is a [trace.Sink] for one goroutine.
 type Counter struct {
 	ignoreStacks bool
+	folding      *counts.Folding
 	sawStack     bool
 	stats        Stats
 
@@ -33,8 +34,9 @@ type Counter struct {
 	steps   pairTable // (stack, record<<32 | older record) to its count
 	hits    pairTable // (address, address) to the count of plain samples there
 
-	kept    []recordID   // the records of the current sample
-	scratch counts.Block // space to sort the spans of one stack in
+	kept     []recordID    // the records of the current sample
+	scratch  counts.Block  // space to sort the spans of one context in
+	entering []counts.Span // the branches from outside the binary
 }
 
 // NewCounter returns an empty Counter. With ignoreStacks it counts everything
@@ -49,6 +51,10 @@ func NewCounter(p *program.Program, ignoreStacks bool) *Counter {
 		hits:         newPairTable(),
 	}
 }
+
+// FoldContexts has the counts come out with f applied, which leaves later stages
+// fewer contexts to work through.
+func (c *Counter) FoldContexts(f counts.Folding) { c.folding = &f }
 
 // Add counts a sample.
 func (c *Counter) Add(s *trace.Sample) {
