@@ -157,6 +157,19 @@ func (c *Cursor) U64() uint64 {
 
 // ULEB reads an unsigned LEB128 number. Padding with empty groups is allowed.
 func (c *Cursor) ULEB() uint64 {
+	if c.pos < len(c.data) && c.data[c.pos] < 0x80 {
+		c.pos++
+		return uint64(c.data[c.pos-1])
+	}
+	if v, n := binary.Uvarint(c.Rest()); n > 0 {
+		c.pos += n
+		return v
+	}
+	return c.oddULEB()
+}
+
+// oddULEB reads a number that is padded past ten bytes, too large or cut off.
+func (c *Cursor) oddULEB() uint64 {
 	var v uint64
 	for shift := uint(0); ; shift += 7 {
 		b := c.U8()
