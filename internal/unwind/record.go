@@ -95,7 +95,7 @@ func (s *recordSet) add(b trace.Branch) recordID {
 		r.to, r.reach = b.To, s.reach(b.To)
 		r.returnSite = callBefore(s.program, b.To)
 	}
-	if b.To != trace.External && s.program.RangeAt(b.From) != nil {
+	if b.To != trace.External && (fromInside || s.withinInstruction(b.From)) {
 		r.fit = fits
 		if !fromInside || !source.Kind.IsTransfer() || source.Target != 0 && source.Target != b.To {
 			r.fit, s.misfits = misfits, append(s.misfits, b)
@@ -113,6 +113,12 @@ func (s *recordSet) add(b trace.Branch) recordID {
 	}
 	s.all = append(s.all, r)
 	return recordID(len(s.all) - 1)
+}
+
+// withinInstruction tells the middle of an instruction from a PLT stub or another file.
+func (s *recordSet) withinInstruction(addr uint64) bool {
+	inst, ok := s.program.Before(addr)
+	return ok && addr < inst.Addr+uint64(inst.Len)
 }
 
 // reach returns the first instruction from start on that always leaves a record.

@@ -19,7 +19,7 @@ type Stats struct {
 
 	Ranges      uint64 // ranges with both ends in the binary
 	BogusRanges uint64 // those that no execution can give, which are dropped
-	Branches    uint64 // records that go from one of the binary's functions to its code
+	Branches    uint64 // records from the binary's code to somewhere in its mappings
 	Misfits     uint64 // those that no instruction of the binary can give
 
 	Anomalies map[Anomaly]struct{}
