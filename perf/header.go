@@ -76,7 +76,9 @@ func (r *dataReader) readHeader(file *io.SectionReader) (fileHeader, error) {
 	if err := h.data.within(file); err != nil {
 		return h, err
 	}
-	if h.data.size == 0 { // perf fills the size in, and adds the features, as it exits.
+	// perf fills the size in, and adds the features, as it exits. If it did exit
+	// with no records, the first word is an offset, too small for a record's header.
+	if first := (section{h.data.offset, 8}).load(file); h.data.size == 0 && (first.U64()>>48 != 0 || first.Err() != nil) {
 		r.summary.Unfinished = true
 		h.data.size = uint64(file.Size()) - h.data.offset
 		return h, nil
