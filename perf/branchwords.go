@@ -2,16 +2,24 @@ package perf
 
 import (
 	"encoding/binary"
-	"math/bits"
+	"slices"
 )
 
 // A branchParser reads lines of records such as 0x4005c8/0x4005dc/P/-/-/0/.
 // They are nearly all of a text, so it takes the usual ones a word at a time,
 // on the guess that an address differs from the one before it only in its last
-// eight digits. A right guess needs no search for the end of the number.
+// six digits. A right guess needs no search for the end of the number.
 type branchParser struct {
 	pairs    *hexPairs
-	from, to addressShape
+	from, to prefix
+	// recent holds other prefixes, as programs keep moving between a few files.
+	recent [8]prefix
+	learnt int
+}
+
+func newBranchParser(pairs *hexPairs) *branchParser {
+	none := prefix{text: 1} // It fits nothing.
+	return &branchParser{pairs: pairs, from: none, to: none}
 }
 
 // hexPairs maps two bytes, read as a little-endian number, to their value as
@@ -32,97 +40,118 @@ func newHexPairs() *hexPairs {
 	return t
 }
 
-// value returns the number whose eight digits are in text, or a negative one.
-func (t *hexPairs) value(text uint64) int64 {
-	return int64(t[uint16(text)])<<24 | int64(t[uint16(text>>16)])<<16 | int64(t[uint16(text>>32)])<<8 | int64(t[text>>48])
+// lowDigits is how many digits of an address are converted each time.
+const lowDigits = 6
+
+// low returns the number in the first [lowDigits] of w, or a negative one.
+func (t *hexPairs) low(w *window) int64 {
+	pair := func(at int) int64 { return int64(t[binary.LittleEndian.Uint16(w[at:])]) }
+	return pair(0)<<16 | pair(2)<<8 | pair(4)
 }
 
-// A window is the text from the start of a record on. Offsets into it are
-// masked, which spares the bounds checks.
-type window [padding]byte
+// A window is text that can be read without bounds checks.
+type window [32]byte
 
-func (w *window) word(at uint) uint64 { return binary.LittleEndian.Uint64(w[at&63:]) }
+func (w *window) word(at int) uint64 { return binary.LittleEndian.Uint64(w[at:]) }
 
-const eachByte = 0x0101010101010101
-
-// An addressShape is the length of a number and its digits before the last eight.
-type addressShape struct {
-	digits             uint
-	highMask, highText uint64
-	high               uint64 // the value of highText
-	// The last eight digits are the word at lowAt, shifted, and filled up with
-	// zeros if there are fewer.
-	lowAt, lowShift uint
-	lowFill         uint64
+// A prefix is "0x" and the digits of an address before the low ones.
+type prefix struct {
+	size       int
+	text, mask uint64 // of the first word
+	more       uint64 // the last eight bytes, if there are more than eight
+	value      uint64
 }
 
-func (s *addressShape) fits(w *window, at uint) bool {
-	return w[(at+s.digits)&63] == '/' && w.word(at)&s.highMask == s.highText
+// fits reports whether w begins with p, the low digits and a slash.
+func (p *prefix) fits(w *window) bool {
+	return w.word(0)&p.mask == p.text && w[p.size&15+lowDigits] == '/' && (p.size <= 8 || w.word((p.size-8)&7) == p.more)
 }
 
-func (s *addressShape) lowText(w *window, at uint) uint64 {
-	return w.word(at+s.lowAt)<<(s.lowShift&63) | s.lowFill
-}
-
-// learn takes on the shape of the number at that offset, if a slash ends it.
-func (s *addressShape) learn(w *window, at uint, pairs *hexPairs) bool {
-	const zeros = '0' * eachByte
-	n := bytesBelow('0', w.word(at), w.word(at+8))
-	if n == 0 || w[(at+n)&63] != '/' {
-		return false
-	}
-	if n <= 8 {
-		*s = addressShape{digits: n, lowShift: 64 - 8*n, lowFill: zeros >> (8 * n)}
+// adapt makes guess the prefix of the address in w, unless that is too short to
+// have one or no slash ends it.
+func (p *branchParser) adapt(guess *prefix, w *window) bool {
+	if guess.fits(w) {
 		return true
 	}
-	highBits := 8 * (n - 8)
-	high := pairs.value(w.word(at)<<(64-highBits) | zeros>>highBits)
-	if high < 0 {
+	for i := range min(p.learnt, len(p.recent)) {
+		if p.recent[i].fits(w) {
+			*guess = p.recent[i]
+			return true
+		}
+	}
+	value, digits := leadingHex(w[2:])
+	if w[0] != '0' || w[1] != 'x' || digits < lowDigits || w[2+digits] != '/' {
 		return false
 	}
-	mask := ^uint64(0) >> (64 - highBits)
-	*s = addressShape{digits: n, highMask: mask, highText: w.word(at) & mask, high: uint64(high) << 32, lowAt: n - 8}
+	size := 2 + digits - lowDigits
+	mask := ^uint64(0) >> (64 - 8*min(size, 8))
+	*guess = prefix{size, w.word(0) & mask, mask, w.word(max(size-8, 0)), value &^ (1<<(4*lowDigits) - 1)}
+	p.recent[p.learnt%len(p.recent)] = *guess
+	p.learnt++
 	return true
-}
-
-// bytesBelow returns the index of the first of the 16 bytes in two words that
-// is below limit, or 16.
-func bytesBelow(limit uint64, first, second uint64) uint {
-	const highBits = 0x80 * eachByte
-	n := uint(bits.TrailingZeros64((first-limit*eachByte)&^first&highBits)) / 8
-	more := uint(bits.TrailingZeros64((second-limit*eachByte)&^second&highBits)) / 8
-	return n + more&-(n/8)
 }
 
 // parseUsual appends the records from pos on while they have flags and no
 // file names, and returns where it stopped.
 func (p *branchParser) parseUsual(branches []Branch, text []byte, pos int) ([]Branch, int) {
-	pairs := p.pairs
-	_ = pairs[0] // One nil check serves the loop.
 	for pos < len(text) {
-		w := (*window)(text[pos : pos+padding])
-		if uint16(w.word(0)) != '0'|'x'<<8 || !p.from.fits(w, 2) && !p.from.learn(w, 2, pairs) {
+		w := text[pos : pos+padding]
+		if !p.adapt(&p.from, (*window)(w)) || !p.adapt(&p.to, (*window)(w[p.from.size+lowDigits+1:])) {
 			break
 		}
-		to := 2 + p.from.digits + 3
-		if uint16(w.word(to-2)) != '0'|'x'<<8 || !p.to.fits(w, to) && !p.to.learn(w, to, pairs) {
+		branches = slices.Grow(branches, 1)
+		n, end := p.parseAlike(branches[len(branches):cap(branches)], text, pos)
+		if n == 0 {
 			break
 		}
-		fromLow, toLow := pairs.value(p.from.lowText(w, 2)), pairs.value(p.to.lowText(w, to))
-		end := to + p.to.digits + 1
-		end += bytesBelow(' '+1, w.word(end), w.word(end+8))
-		for w[end&63] > ' ' && end < 63 { // Flags are seldom this long.
-			end++
-		}
-		if fromLow|toLow < 0 || end >= 63 || pos+int(end) > len(text) || p.from.digits == 0 || p.to.digits == 0 {
-			break
-		}
-		if b := (Branch{p.from.high | uint64(fromLow), p.to.high | uint64(toLow)}); b.From|b.To != 0 {
-			branches = append(branches, b)
-		}
-		if pos += int(end) + 1; w[(end+1)&63] == ' ' {
-			pos++
-		}
+		branches, pos = branches[:len(branches)+n], end
 	}
 	return branches, min(pos, len(text))
+}
+
+// parseAlike fills out with records while they have the current prefixes. It
+// calls nothing, so its values stay in registers, and it finds each record by
+// predictable jumps, so the processor works on several at once.
+func (p *branchParser) parseAlike(out []Branch, text []byte, pos int) (n, end int) {
+	pairs := p.pairs
+	_ = pairs[0] // One nil check serves the loop.
+	for ; n < len(out) && pos < len(text); n++ {
+		record := (*[padding]byte)(text[pos : pos+padding])
+		if !p.from.fits((*window)(record[:])) {
+			break
+		}
+		at := p.from.size & 15
+		from := pairs.low((*window)(record[at:]))
+		if at += lowDigits + 1; !p.to.fits((*window)(record[at:])) {
+			break
+		}
+		at += p.to.size & 15
+		to := pairs.low((*window)(record[at:]))
+		if from|to <= 0 { // A bad digit, or perhaps a padding record.
+			break
+		}
+		out[n] = Branch{p.from.value | uint64(from), p.to.value | uint64(to)}
+		for at += lowDigits + 1; record[at&127] > ' '; at += 8 { // the flags
+			if at >= padding-16 {
+				return n, pos
+			}
+			if hasSpace(binary.LittleEndian.Uint64(record[at:])) {
+				for record[at&127] > ' ' {
+					at++
+				}
+				break
+			}
+		}
+		for at++; record[at&127] == ' ' && at < padding-1; {
+			at++
+		}
+		pos += at
+	}
+	return n, pos
+}
+
+// hasSpace reports whether any of eight bytes is white space.
+func hasSpace(word uint64) bool {
+	const eachByte = 0x0101010101010101
+	return (word-'!'*eachByte)&^word&(0x80*eachByte) != 0
 }

@@ -71,8 +71,9 @@ func appendBranches(branches []Branch, entries []byte) []Branch {
 	n := len(branches)
 	branches = slices.Grow(branches, len(entries)/branchEntrySize)
 	branches = branches[:cap(branches)]
-	for ; len(entries) >= branchEntrySize; entries = entries[branchEntrySize:] {
-		b := Branch{binary.LittleEndian.Uint64(entries), binary.LittleEndian.Uint64(entries[8:])}
+	for at := 0; at+branchEntrySize <= len(entries); at += branchEntrySize {
+		entry := (*[branchEntrySize]byte)(entries[at : at+branchEntrySize])
+		b := Branch{binary.LittleEndian.Uint64(entry[:]), binary.LittleEndian.Uint64(entry[8:])}
 		if b.From|b.To != 0 {
 			branches[n] = b
 			n++

@@ -50,7 +50,7 @@ func (d *Decoder) readScript(ctx context.Context, in input, h *Handler) (Summary
 	err := r.split.run(d.workers, func(worker int) {
 		buffer := d.buffers.get()
 		defer d.buffers.put(buffer)
-		p := &sampleParser{worker: worker, emit: h.Sample, branches: branchParser{pairs: d.hexPairs}}
+		p := &sampleParser{worker: worker, emit: h.Sample, branches: newBranchParser(d.hexPairs)}
 		for b, ok := r.split.next(buffer); ok; b, ok = r.split.next(buffer) {
 			r.readBlock(p, &b)
 		}

@@ -113,7 +113,7 @@ func FuzzBranches(f *testing.F) {
 				want = append(want, b)
 			}
 		}
-		if got, _ := (&branchParser{pairs: pairs}).parse(nil, text); !slices.Equal(got, want) {
+		if got, _ := newBranchParser(pairs).parse(nil, text); !slices.Equal(got, want) {
 			t.Errorf("got %x, want %x", got, want)
 		}
 	})

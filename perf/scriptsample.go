@@ -29,7 +29,7 @@ type sampleParser struct {
 	open      bool // sample has a heading or frames
 	inlined   bool // its last frame is marked as inlined
 	hasFiles  bool
-	branches  branchParser
+	branches  *branchParser
 	lastEvent *Event
 	known     map[string]*Event
 

@@ -154,22 +154,21 @@ func (t *translator) deliverToOne(s *perf.Sample, r *region) bool {
 		}
 		return linked
 	}
-	s.IP = link(s.IP)
-	inside := s.IP ^ External
-	for i, frame := range s.Stack {
-		frame = link(frame)
-		s.Stack[i], inside = frame, inside|(frame^External)
+	stack, branches := s.Stack, s.Branches
+	for i, frame := range stack {
+		stack[i] = link(frame)
 	}
-	branches := s.Branches
 	for i, b := range branches {
-		from, to := link(b.From), link(b.To)
-		branches[i], inside = Branch{From: from, To: to}, inside|(from^External)|(to^External)
+		branches[i] = Branch{From: link(b.From), To: link(b.To)}
 	}
-	if inside != 0 {
-		t.borrowed = Sample{s.Weight, s.IP, s.Stack, s.Branches}
+	t.borrowed = Sample{s.Weight, link(s.IP), stack, branches}
+	touches := t.borrowed.IP != External ||
+		slices.ContainsFunc(stack, func(frame uint64) bool { return frame != External }) ||
+		slices.ContainsFunc(branches, func(b Branch) bool { return b.From != External || b.To != External })
+	if touches {
 		t.send(s, r.file, &t.borrowed)
 	}
-	return inside != 0
+	return touches
 }
 
 // resolve makes the sample's addresses link-time ones, and notes their owners.
