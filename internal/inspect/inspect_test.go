@@ -110,7 +110,8 @@ func TestBinaries(t *testing.T) {
 	}{
 		{recorded, Binary{Matches: true, MatchedBy: "name", EnoughSamples: true, Symbols: true, DebugInfo: true, FramePointers: true},
 			[]string{"-fpseudo-probe-for-profiling"}},
-		{build("-O1"), Binary{Symbols: true}, []string{"do not fit", "compile with -g", "-fpseudo-probe", "-fno-omit-frame-pointer"}},
+		{build("-O1", "-g"), Binary{Symbols: true, DebugInfo: true}, []string{"do not fit", "-fpseudo-probe", "-fno-omit-frame-pointer"}},
+		{build("-O0", "-o", "plain"), Binary{Symbols: true, FramePointers: true}, []string{"it maps", "compile with -g", "-fpseudo-probe"}},
 		{build("-O2", "-fpseudo-probe-for-profiling", "-fno-omit-frame-pointer", "-o", "other"),
 			Binary{Symbols: true, Probes: true, FramePointers: true}, []string{"maps no file with the name", "perf record -b -g"}},
 	} {
