@@ -387,9 +387,13 @@ func BenchmarkRead(b *testing.B) {
 	}
 	for _, path := range filepath.SplitList(os.Getenv("PROFSMITH_RECORDINGS")) {
 		b.Run(filepath.Base(path), func(b *testing.B) {
+			inputs, err := Expand([]string{path}, nil)
+			if err != nil {
+				b.Fatal(err)
+			}
 			for b.Loop() {
 				discard := func(int, int) Sink { return sinkFunc(func(*Sample) {}) }
-				if _, err := Read(b.Context(), []Input{{Path: path}}, []*objfile.File{binary}, Options{}, discard); err != nil {
+				if _, err := Read(b.Context(), inputs, []*objfile.File{binary}, Options{}, discard); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -79,14 +79,14 @@ func decode(ctx context.Context, in Input, d *perf.Decoder, h perf.Handler) (per
 	if in.Reader != nil {
 		return d.Read(ctx, in.Reader, h)
 	}
-	if perf.IsDirectory(in.Path) {
-		return d.ReadDirectory(ctx, in.Path, h)
-	}
 	f, err := os.Open(in.Path)
 	if err != nil {
 		return perf.Summary{}, errors.Unwrap(err) // The caller names the file.
 	}
 	defer f.Close()
+	if info, err := f.Stat(); err == nil && info.IsDir() {
+		return d.ReadDirectory(ctx, in.Path, h)
+	}
 	return d.Read(ctx, f, h)
 }
 
