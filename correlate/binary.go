@@ -30,7 +30,7 @@ type binary struct {
 	// section returns the contents of a section, or nil if there is none.
 	section func(name string) ([]byte, error)
 	// withDWARF calls use on the debug info, wherever that lies.
-	withDWARF func(use func(*dwarf.Data)) error
+	withDWARF func(workers int, use func(*dwarf.Data)) error
 	close     func()
 }
 
@@ -64,7 +64,7 @@ func openELF(path string) (*binary, error) {
 	b := &binary{
 		path: path, buildID: f.BuildID, format: profraw.Format{PointerSize: 8, BigEndian: f.BigEndian},
 		section:   f.SectionData,
-		withDWARF: func(use func(*dwarf.Data)) error { return withELFDWARF(f, use) },
+		withDWARF: func(workers int, use func(*dwarf.Data)) error { return withELFDWARF(f, workers, use) },
 		close:     func() { _ = f.Close() }, // It was only read.
 	}
 	if f.Class == elf.ELFCLASS32 {
@@ -93,8 +93,8 @@ func (b *binary) noteSection(name string, e extent) {
 	}
 }
 
-func withELFDWARF(f *objfile.File, use func(*dwarf.Data)) error {
-	var opts objfile.DWARFOptions
+func withELFDWARF(f *objfile.File, workers int, use func(*dwarf.Data)) error {
+	opts := objfile.DWARFOptions{Workers: workers}
 	debug, err := f.OpenDebug("", nil)
 	if err != nil {
 		return err
@@ -113,7 +113,7 @@ func withELFDWARF(f *objfile.File, use func(*dwarf.Data)) error {
 }
 
 // describe reads the records that -profile-correlate=binary leaves or, lacking those, the debug info.
-func (b *binary) describe(rawVersion int) (*instrprof.Description, error) {
+func (b *binary) describe(rawVersion, workers int) (*instrprof.Description, error) {
 	d := &instrprof.Description{Path: b.path}
 	records, err := b.section(recordsSection)
 	if err != nil {
@@ -123,7 +123,7 @@ func (b *binary) describe(rawVersion int) (*instrprof.Description, error) {
 		d.Probes, err = b.readRecords(records, rawVersion)
 		return d, err
 	}
-	functions, err := b.readDebugInfo(false)
+	functions, err := b.readDebugInfo(workers, false)
 	for _, f := range functions {
 		d.Probes = append(d.Probes, f.Probe)
 	}

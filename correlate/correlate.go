@@ -21,8 +21,9 @@ import (
 // A Set is an [instrprof.Correlator] that gives each raw profile its own binary.
 // It reads a binary's descriptions, of either sort, when a profile first needs them.
 type Set struct {
-	named []*member
-	dirs  []string
+	named   []*member
+	dirs    []string
+	workers int
 
 	mu    sync.Mutex
 	found map[string]*member // in dirs, by build ID
@@ -37,16 +38,22 @@ type member struct {
 	err         error
 }
 
-// Open returns the set of the binaries at paths, which are ELF or Mach-O files
-// or .dSYM bundles, and of those that dirs hold as .build-id/xx/yyyy.debug.
-func Open(paths, dirs []string) (*Set, error) {
-	s := &Set{dirs: dirs, found: map[string]*member{}}
-	for _, dir := range dirs {
+// Options say where the binaries are.
+type Options struct {
+	Paths   []string // ELF or Mach-O files, or .dSYM bundles
+	Dirs    []string // folders that hold ELF files as .build-id/xx/yyyy.debug
+	Workers int      // for reading debug info; 0 means one for each core
+}
+
+// Open returns a set of binaries, having checked those that are named.
+func Open(opts Options) (*Set, error) {
+	s := &Set{dirs: opts.Dirs, workers: opts.Workers, found: map[string]*member{}}
+	for _, dir := range opts.Dirs {
 		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 			return nil, fmt.Errorf("%s is not a directory; name the one that holds .build-id", dir)
 		}
 	}
-	for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
+	for _, path := range slices.Compact(slices.Sorted(slices.Values(opts.Paths))) {
 		binaries, err := openBinaries(path)
 		if err != nil {
 			s.Close()
@@ -88,7 +95,7 @@ func (s *Set) Describe(module instrprof.Module) (*instrprof.Description, error) 
 	defer m.mu.Unlock()
 	if m.rawVersion != module.RawVersion {
 		m.rawVersion = module.RawVersion
-		m.description, m.err = m.describe(module.RawVersion)
+		m.description, m.err = m.describe(module.RawVersion, s.workers)
 	}
 	return m.description, m.err
 }

@@ -36,19 +36,19 @@ func ReadDebugInfo(path string) (*DebugInfo, error) {
 	if len(binaries) != 1 {
 		return nil, fmt.Errorf("%s holds %d binaries; name one file, and take one architecture out with lipo -thin", path, len(binaries))
 	}
-	functions, err := binaries[0].readDebugInfo(true)
+	functions, err := binaries[0].readDebugInfo(0, true)
 	if err != nil {
 		return nil, err
 	}
 	return &DebugInfo{binaries[0].counters.size, functions}, nil
 }
 
-func (b *binary) readDebugInfo(withSource bool) ([]Function, error) {
+func (b *binary) readDebugInfo(workers int, withSource bool) ([]Function, error) {
 	var byUnit [][]Function
-	err := b.withDWARF(func(d *dwarf.Data) {
+	err := b.withDWARF(workers, func(d *dwarf.Data) {
 		units := d.Units()
 		byUnit = make([][]Function, len(units))
-		parallel.For(len(units), 0, func(_, i int) { byUnit[i] = b.readUnit(units[i].Full(), withSource) })
+		parallel.For(len(units), workers, func(_, i int) { byUnit[i] = b.readUnit(units[i].Full(), withSource) })
 	})
 	if err != nil {
 		return nil, err

@@ -8,7 +8,7 @@ import (
 )
 
 func ExampleOpen() {
-	binaries, err := correlate.Open([]string{"app", "libshapes.so"}, nil)
+	binaries, err := correlate.Open(correlate.Options{Paths: []string{"app", "libshapes.so"}})
 	if err != nil {
 		fmt.Println(err)
 		return

@@ -16,7 +16,7 @@ func FuzzBinary(f *testing.F) {
 	f.Add([]byte(oracle.Read(f, library)), uint8(16))
 	f.Add([]byte(oracle.Read(f, filepath.Join(dSYM(f), "Contents/Resources/DWARF/app"))), uint8(184))
 	f.Fuzz(func(t *testing.T, data []byte, counterBytes uint8) {
-		set, err := correlate.Open([]string{oracle.Write(t, "binary", string(data))}, nil)
+		set, err := correlate.Open(correlate.Options{Paths: []string{oracle.Write(t, "binary", string(data))}})
 		if err != nil {
 			return
 		}

@@ -92,9 +92,9 @@ func newMachO(path string, f *macho.File) *binary {
 		}
 		return data, nil
 	}
-	b.withDWARF = func(use func(*dwarf.Data)) error {
+	b.withDWARF = func(workers int, use func(*dwarf.Data)) error {
 		sections := dwarf.Sections{Path: path, BigEndian: b.format.BigEndian}
-		if err := sections.Load(0, func(name string) ([]byte, error) { return b.section("__" + name[1:]) }); err != nil {
+		if err := sections.Load(workers, func(name string) ([]byte, error) { return b.section("__" + name[1:]) }); err != nil {
 			return err
 		}
 		d := dwarf.New(sections, dwarf.Links{})

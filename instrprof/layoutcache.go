@@ -56,8 +56,8 @@ func (c *layoutCache) assign(r *run) error {
 			e.layout, e.err = newLayout(r.Profile, c.correlator)
 			mine = true
 		})
-		if e.err == nil && r.adopt(e.layout) {
-			r.entry = e
+		if e.err == nil && (mine || r.matches(e.layout)) {
+			r.entry, r.layout = e, e.layout
 			return nil
 		}
 		c.evict(func(other *cacheEntry) bool { return other == e })

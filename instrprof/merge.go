@@ -119,12 +119,15 @@ func (m *merger) addRaw(data []byte, weight uint64, index int, reuse *[]run) err
 		return err
 	}
 	*reuse = runs
-	hasBitmaps := false
+	var hasFunctions, hasBitmaps bool
 	for i := range runs {
 		m.layouts.add(&runs[i], weight, index)
+		hasFunctions = hasFunctions || len(runs[i].layout.slots) > 0
 		hasBitmaps = hasBitmaps || runs[i].layout.bitmapBytes > 0
 	}
-	m.total.addHeader(describeRuns(runs, weight), hasBitmaps, index)
+	if hasFunctions {
+		m.total.addHeader(describeRuns(runs, weight), hasBitmaps, index)
+	}
 	return nil
 }
 

@@ -156,6 +156,14 @@ func TestRawFormats(t *testing.T) {
 	}
 }
 
+func TestModuleWithoutFunctionsHasNoKind(t *testing.T) {
+	full, hollow := sampleRun().encode(format{10, 8, false}), fakeRun{}.encode(format{10, 8, false})
+	hollow[15] = 0 // front end
+	if p := mergeAll(t, instrprof.MergeOptions{}, hollow, slices.Concat(hollow, full)); p.Kind != instrprof.IR || len(p.Functions) != 2 {
+		t.Errorf("got %v with %d functions", p.Kind, len(p.Functions))
+	}
+}
+
 func TestEveryCutIsReported(t *testing.T) {
 	raw := sampleRun().encode(format{10, 8, false})
 	const valueBytes = 88 // A file without any is what continuous mode writes.

@@ -39,6 +39,7 @@ type run struct {
 // readRuns splits a raw file, to which each instrumented library adds a
 // profile of its own. It reuses the memory of an earlier result.
 func readRuns(data []byte, layouts *layoutCache, reuse []run) ([]run, error) {
+	var first *layout
 	runs := reuse[:0]
 	for c := wire.New(data, 0); c.Len() > 0; c.Skip(uint64(c.Len() - len(bytes.TrimLeft(c.Rest(), "\x00")))) {
 		runs = slices.Grow(runs, 1)[:len(runs)+1]
@@ -51,9 +52,12 @@ func readRuns(data []byte, layouts *layoutCache, reuse []run) ([]run, error) {
 		if err != nil {
 			return nil, explainCutOff(err, len(data))
 		}
-		if first := runs[0].layout.kind; (first^r.layout.kind)&counterMeaning != 0 {
+		if len(r.layout.slots) == 0 { // A module that only links the runtime has no real kind.
+			continue
+		}
+		if first = cmp.Or(first, r.layout); (first.kind^r.layout.kind)&counterMeaning != 0 {
 			return nil, fmt.Errorf("the file holds profiles of two kinds (%v; %v); put %%m in LLVM_PROFILE_FILE to give each library its own file",
-				first, r.layout.kind)
+				first.kind, r.layout.kind)
 		}
 	}
 	return runs, nil
@@ -83,8 +87,8 @@ func (r *run) read(c *wire.Cursor, layouts *layoutCache) error {
 	return c.Err()
 }
 
-// adopt makes l the run's layout if their records differ only in addresses.
-func (r *run) adopt(l *layout) bool {
+// matches reports whether the records are l's but for their addresses, which it notes.
+func (r *run) matches(l *layout) bool {
 	records := r.Records.Rest()
 	if !bytes.Equal(records, l.records) {
 		size, from := r.RecordSize(), r.AddressOffset()
@@ -101,7 +105,6 @@ func (r *run) adopt(l *layout) bool {
 			r.locateFunctions(l)
 		}
 	}
-	r.layout = l
 	return true
 }
 

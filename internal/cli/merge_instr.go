@@ -113,7 +113,7 @@ func (opts *instrMergeFlags) merge(j *mergeJob) (*instrprof.Profile, error) {
 		MaxTraces: limit(opts.maxTraces), MaxTraceLength: limit(opts.maxTraceLength),
 	}
 	if len(opts.binaries)+len(opts.debugDirs) > 0 {
-		set, err := correlate.Open(opts.binaries, opts.debugDirs)
+		set, err := correlate.Open(correlate.Options{Paths: opts.binaries, Dirs: opts.debugDirs, Workers: j.workers})
 		if err != nil {
 			return nil, err
 		}
