@@ -113,8 +113,8 @@ func withELFDWARF(f *objfile.File, workers int, use func(*dwarf.Data)) error {
 }
 
 // describe reads the records that -profile-correlate=binary leaves or, lacking those, the debug info.
-func (b *binary) describe(rawVersion, workers int) (*instrprof.Description, error) {
-	d := &instrprof.Description{Path: b.path}
+func (b *binary) describe(rawVersion int, opts Options) (*instrprof.Description, error) {
+	d := &instrprof.Description{Path: b.path, Partial: opts.Partial}
 	records, err := b.section(recordsSection)
 	if err != nil {
 		return nil, err
@@ -123,7 +123,7 @@ func (b *binary) describe(rawVersion, workers int) (*instrprof.Description, erro
 		d.Probes, err = b.readRecords(records, rawVersion)
 		return d, err
 	}
-	functions, err := b.readDebugInfo(workers, false)
+	functions, err := b.readDebugInfo(opts.Workers, false)
 	for _, f := range functions {
 		d.Probes = append(d.Probes, f.Probe)
 	}

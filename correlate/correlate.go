@@ -21,12 +21,11 @@ import (
 // A Set is an [instrprof.Correlator] that gives each raw profile its own binary.
 // It reads a binary's descriptions, of either sort, when a profile first needs them.
 type Set struct {
-	named   []*member
-	dirs    []string
-	workers int
+	named []*member
+	opts  Options
 
 	mu    sync.Mutex
-	found map[string]*member // in dirs, by build ID
+	found map[string]*member // in the folders, by build ID
 }
 
 // A member is a binary with its description, once that has been read.
@@ -38,16 +37,18 @@ type member struct {
 	err         error
 }
 
-// Options say where the binaries are.
+// Options say where the binaries are, and how to read them.
 type Options struct {
 	Paths   []string // ELF or Mach-O files, or .dSYM bundles
 	Dirs    []string // folders that hold ELF files as .build-id/xx/yyyy.debug
 	Workers int      // for reading debug info; 0 means one for each core
+	// Partial drops the counts of functions without debug info, which are otherwise an error.
+	Partial bool
 }
 
 // Open returns a set of binaries, having checked those that are named.
 func Open(opts Options) (*Set, error) {
-	s := &Set{dirs: opts.Dirs, workers: opts.Workers, found: map[string]*member{}}
+	s := &Set{opts: opts, found: map[string]*member{}}
 	for _, dir := range opts.Dirs {
 		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 			return nil, fmt.Errorf("%s is not a directory; name the one that holds .build-id", dir)
@@ -95,7 +96,7 @@ func (s *Set) Describe(module instrprof.Module) (*instrprof.Description, error) 
 	defer m.mu.Unlock()
 	if m.rawVersion != module.RawVersion {
 		m.rawVersion = module.RawVersion
-		m.description, m.err = m.describe(module.RawVersion, s.workers)
+		m.description, m.err = m.describe(module.RawVersion, s.opts)
 	}
 	return m.description, m.err
 }
@@ -113,7 +114,7 @@ func (s *Set) findByID(module instrprof.Module) (*member, error) {
 	for _, m := range s.named {
 		tried = append(tried, fmt.Sprintf("%s has %s", m.path, formatID(m.buildID)))
 	}
-	for _, dir := range s.dirs {
+	for _, dir := range s.opts.Dirs {
 		tried = append(tried, pathByID(dir, module.BuildIDs[0])+" does not exist")
 	}
 	return nil, fmt.Errorf("it was written by a binary with %s, but %s; give that binary too",
@@ -126,7 +127,7 @@ func (s *Set) searchDirs(id []byte) (*member, error) {
 	if m := s.found[string(id)]; m != nil {
 		return m, nil
 	}
-	for _, dir := range s.dirs {
+	for _, dir := range s.opts.Dirs {
 		b, err := openELF(pathByID(dir, id))
 		if errors.Is(err, fs.ErrNotExist) {
 			continue

@@ -121,12 +121,28 @@ func TestRefusals(t *testing.T) {
 	instrtest.Refuses(t, "written by a binary with the build ID", "merge --text --debug-info="+instrtest.Program(t, 19, ir+debugInfo), raws...)
 	instrtest.Refuses(t, "neither an ELF nor a Mach-O", "merge --text --debug-info="+raws[0], raws...)
 
-	object := instrtest.Compile(t, 22, ir+debugInfo+" -g0 -c -w", "library.cpp", "-o", "library.o")
-	program = instrtest.Compile(t, 22, ir+debugInfo, "main.cpp", "measure.cpp", object)
-	instrtest.Refuses(t, "would be lost", "merge --text --debug-info="+program, run(t, program)...)
-
 	program = instrtest.Program(t, 22, coverage+"-fcoverage-mcdc"+debugInfo)
 	instrtest.Refuses(t, "MC/DC bitmaps", "merge --text --debug-info="+program, run(t, program)...)
+}
+
+func TestFunctionsWithoutDebugInfo(t *testing.T) {
+	for _, flags := range []string{ir + debugInfo, ir + debugInfo + " -mllvm -pgo-block-coverage"} {
+		t.Run(flags, func(t *testing.T) {
+			t.Parallel()
+			object := instrtest.Compile(t, 22, flags+" -g0 -c -w", "library.cpp", "-o", "library.o")
+			program := instrtest.Compile(t, 22, flags, "main.cpp", "measure.cpp", object)
+			raws := run(t, program)
+			instrtest.Refuses(t, "would be lost", "merge --text --debug-info="+program, raws...)
+			if r := instrtest.Try(t, "merge --text --drop-undescribed --debug-info="+program, raws...); r.Status != 0 || !strings.Contains(r.Stderr, "left out") {
+				t.Errorf("--drop-undescribed gave %+v", r)
+			}
+
+			program = instrtest.Compile(t, 22, flags+" -w", "terminate.cpp")
+			if r := instrtest.Try(t, "merge --text --debug-info="+program, run(t, program)...); r.Status != 0 || !strings.Contains(r.Stderr, "never ran") {
+				t.Errorf("a function that never ran gave %+v", r)
+			}
+		})
+	}
 }
 
 func TestPartlyCorrelatedProgram(t *testing.T) {

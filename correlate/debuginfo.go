@@ -93,7 +93,7 @@ func (b *binary) readUnit(u *dwarf.Unit, withSource bool) []Function {
 }
 
 // readProbe reports false for a variable that is discarded or incomplete. If
-// its counters exist, a merge finds that nothing describes them and refuses.
+// its counters exist, a merge finds that nothing describes them and says so.
 func (b *binary) readProbe(variable dwarf.Entry) (probe instrprof.Probe, ok bool) {
 	var (
 		counters uint64

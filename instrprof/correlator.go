@@ -20,6 +20,8 @@ type Module struct {
 type Description struct {
 	Path   string // of the binary, for messages
 	Probes []Probe
+	// Partial lets the counts of functions that have no probe be dropped.
+	Partial bool
 }
 
 // A Probe places one function's counters and bitmap. Offsets are in bytes from

@@ -60,6 +60,7 @@ func Merge(inputs []Input, opts MergeOptions) (*MergeResult, error) {
 	m := merger{total: newTotal(inputs, opts)}
 	m.layouts = layoutCache{correlator: opts.Correlator, spill: func(t *tally) {
 		m.total.addFunctions(t.appendFunctions(nil), t.layout.vtables, t.firstInput)
+		m.total.warn(t.layout.warning())
 	}}
 	failures := make([]error, len(inputs))
 	runs := make([][]run, parallel.Workers(opts.Workers)) // memory that each worker reuses

@@ -17,6 +17,8 @@ var (
 	// ErrNeedsBinary is the cause of the error for a raw profile whose counters
 	// only its binary describes, when there is no [Correlator].
 	ErrNeedsBinary = errors.New("the raw profile has counters that only its binary describes")
+	// ErrUndescribed is the cause of the error for counts that a [Description] has no function for.
+	ErrUndescribed = errors.New("counts would be lost")
 
 	errMemProf = errors.New("MemProf data is not supported; use llvm-profdata for this file")
 )

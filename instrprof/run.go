@@ -67,8 +67,8 @@ func (r *run) read(c *wire.Cursor, layouts *layoutCache) error {
 	if err := layouts.assign(r); err != nil {
 		return err
 	}
-	if r.layout.hitUnowned(r.Profile) {
-		return ErrNeedsBinary
+	if err := r.layout.checkUnowned(r.Profile); err != nil {
+		return err
 	}
 	if r.CounterSize == 8 {
 		if r.BigEndian {

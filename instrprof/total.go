@@ -21,6 +21,7 @@ type total struct {
 	sorts     map[inputSort]int       // the first input of each sort
 	buildIDs  map[string]bool
 	vtables   map[string]bool
+	warnings  map[string]bool
 	traces    reservoir
 }
 
@@ -48,7 +49,7 @@ type inputSort struct {
 func newTotal(inputs []Input, opts MergeOptions) *total {
 	return &total{
 		inputs: inputs, opts: opts,
-		sorts: map[inputSort]int{}, buildIDs: map[string]bool{}, vtables: map[string]bool{},
+		sorts: map[inputSort]int{}, buildIDs: map[string]bool{}, vtables: map[string]bool{}, warnings: map[string]bool{},
 		traces: reservoir{size: max(cmp.Or(opts.MaxTraces, 100), 0), length: max(cmp.Or(opts.MaxTraceLength, 10_000), 0)},
 	}
 }
@@ -65,6 +66,15 @@ func (t *total) addHeader(p *Profile, hasBitmaps bool, input int) {
 		t.buildIDs[string(id)] = true
 	}
 	t.traces.add(p.Traces, p.TracesSeen, input)
+}
+
+// warn notes a warning, once, unless it is empty.
+func (t *total) warn(warning string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if warning != "" {
+		t.warnings[warning] = true
+	}
 }
 
 // addFunctions takes over functions.
@@ -103,7 +113,7 @@ func (t *total) addFunctions(functions []Function, vtables []string, input int) 
 }
 
 func (t *total) finish() (*MergeResult, error) {
-	r := &MergeResult{Profile: &Profile{VTables: slices.Sorted(maps.Keys(t.vtables))}}
+	r := &MergeResult{Profile: &Profile{VTables: slices.Sorted(maps.Keys(t.vtables))}, Warnings: slices.Sorted(maps.Keys(t.warnings))}
 	if err := t.settleKind(r.Profile); err != nil {
 		return nil, err
 	}

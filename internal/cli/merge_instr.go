@@ -22,6 +22,7 @@ type instrMergeFlags struct {
 
 	binaries, debugDirs []string
 	correlateByID       string
+	partial             bool
 }
 
 func defineMergeInstr(f *flagSet) func(*mergeJob) error {
@@ -38,6 +39,7 @@ func defineMergeInstr(f *flagSet) func(*mergeJob) error {
 	f.list(&opts.binaries, "binary-file", "correlate raw profiles with the unstripped binary `FILE`; may be repeated")
 	f.list(&opts.debugDirs, "debug-file-directory", "find the binaries to correlate with by build ID, in `DIR`/.build-id")
 	f.choice(&opts.correlateByID, "correlate", "the `MODE` of the binaries in --debug-file-directory: debug-info or binary", "debug-info", "binary", "")
+	f.BoolVar(&opts.partial, "drop-undescribed", false, "in correlation, leave out functions that ran but have no debug info")
 	f.correlationWarnings()
 
 	f.refuse("debuginfod is not supported; fetch the file with debuginfod-find and give it to --debug-info", "debuginfod")
@@ -60,7 +62,7 @@ func (f *flagSet) llvmRelease(release *int, usage string) {
 	})
 }
 
-// correlationWarnings declares a limit that always holds: what LLVM warns of is an error here, or harmless.
+// correlationWarnings declares a limit that always holds: a binary gets at most one warning.
 func (f *flagSet) correlationWarnings() { f.Uint("max-debug-info-correlation-warnings", 0, "") }
 
 func (f *flagSet) refuseProfiledBinary() {
@@ -113,7 +115,7 @@ func (opts *instrMergeFlags) merge(j *mergeJob) (*instrprof.Profile, error) {
 		MaxTraces: limit(opts.maxTraces), MaxTraceLength: limit(opts.maxTraceLength),
 	}
 	if len(opts.binaries)+len(opts.debugDirs) > 0 {
-		set, err := correlate.Open(correlate.Options{Paths: opts.binaries, Dirs: opts.debugDirs, Workers: j.workers})
+		set, err := correlate.Open(correlate.Options{Paths: opts.binaries, Dirs: opts.debugDirs, Workers: j.workers, Partial: opts.partial})
 		if err != nil {
 			return nil, err
 		}
@@ -147,10 +149,13 @@ func (j *mergeJob) reportInstrMerge(result *instrprof.MergeResult) error {
 	return j.skip(result.Skipped)
 }
 
-// adviseBinary adds the remedy to the error for a raw profile that needs correlation.
+// adviseBinary adds the options that help to an error of correlation.
 func adviseBinary(err error) error {
-	if errors.Is(err, instrprof.ErrNeedsBinary) {
+	switch {
+	case errors.Is(err, instrprof.ErrNeedsBinary):
 		return fmt.Errorf("%w; merge it with --debug-info=BINARY or --binary-file=BINARY", err)
+	case errors.Is(err, instrprof.ErrUndescribed):
+		return fmt.Errorf("%w, or give up those counts with --drop-undescribed", err)
 	}
 	return err
 }

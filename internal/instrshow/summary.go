@@ -161,12 +161,11 @@ func (l *listing) detailedSummary(s instrprof.Summary) {
 	}
 	l.printf("Detailed summary:\n")
 	for _, c := range s.Cutoffs {
-		percent := float32(c.Share) / histogram.Scale * 100
-		if l.Release < releaseNewSummary {
-			l.printf("%d blocks with count >= %d account for %.6g percentage of the total counts.\n", c.Blocks, c.MinCount, percent)
+		if l.Release >= releaseNewSummary {
+			l.printf("%s", histogram.Describe(c.Share, c.MinCount, c.Blocks, s.Blocks))
 			continue
 		}
-		l.printf("%d blocks (%.2f%%) with count >= %d account for %.6g%% of the total counts.\n",
-			c.Blocks, 100*float32(c.Blocks)/float32(max(s.Blocks, 1)), c.MinCount, percent)
+		l.printf("%d blocks with count >= %d account for %.6g percentage of the total counts.\n",
+			c.Blocks, c.MinCount, float32(c.Share)/histogram.Scale*100)
 	}
 }

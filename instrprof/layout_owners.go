@@ -1,0 +1,116 @@
+package instrprof
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"profsmith/internal/profraw"
+	"profsmith/internal/saturate"
+)
+
+// correlate adds the functions that only the binary describes.
+func (l *layout) correlate(raw *profraw.Profile, correlator Correlator) error {
+	d, err := correlator.Describe(Module{raw.Version, raw.BuildIDs, uint64(raw.Counters.Len())})
+	if err != nil {
+		return err
+	}
+	for _, probe := range d.Probes {
+		l.slots = append(l.slots, slot{Probe: probe, nameHash: HashName(probe.Name)})
+	}
+	l.binary = d
+	if err := l.findUnowned(raw, l.alignment(raw)-1); err != nil {
+		return fmt.Errorf("%s does not fit this profile: %w", d.Path, err)
+	}
+	if raw.Bitmap.Len() > 0 && !slices.ContainsFunc(l.slots, func(s slot) bool { return s.BitmapBytes > 0 }) {
+		return fmt.Errorf("the profile has MC/DC bitmaps, which %s does not describe; build with -mllvm -profile-correlate=binary", d.Path)
+	}
+	return nil
+}
+
+// findUnowned checks that the slots lie within their sections, removes those
+// that repeat another, and lists the gaps between them that are more than padding.
+func (l *layout) findUnowned(raw *profraw.Profile, padding uint64) error {
+	size := uint64(raw.Counters.Len())
+	order := make([]int32, len(l.slots))
+	for i := range l.slots {
+		s := &l.slots[i]
+		if uint64(s.Counters) <= l.timestampCounters(raw) || mulAdd(uint64(s.Counters), raw.CounterSize, s.CounterOffset) > size ||
+			s.BitmapBytes > 0 && saturate.Add(s.BitmapOffset, uint64(s.BitmapBytes)) > uint64(raw.Bitmap.Len()) {
+			return fmt.Errorf("the counters of %s lie outside their section; the file is damaged", s.Name)
+		}
+		order[i] = int32(i)
+	}
+	slices.SortStableFunc(order, func(i, j int32) int {
+		a, b := &l.slots[i], &l.slots[j]
+		if a.CounterOffset != b.CounterOffset {
+			return cmp.Compare(a.CounterOffset, b.CounterOffset)
+		}
+		return cmp.Or(cmp.Compare(a.nameHash, b.nameHash), cmp.Compare(a.Hash, b.Hash))
+	})
+	l.unowned = nil
+	var (
+		covered  uint64
+		previous = &slot{}
+	)
+	skipTo := func(offset uint64) {
+		if offset > covered+padding {
+			l.unowned = append(l.unowned, span{covered, offset})
+		}
+	}
+	for _, i := range order {
+		s := &l.slots[i]
+		// Debug info has an inline function once for each source file, as have
+		// the records of LLVM 14 under LTO. Those with sites are never repeated.
+		if s.CounterOffset == previous.CounterOffset && s.nameHash == previous.nameHash && s.Hash == previous.Hash && !s.hasSites() {
+			s.Counters = 0
+			continue
+		}
+		skipTo(s.CounterOffset)
+		covered, previous = max(covered, s.CounterOffset+uint64(s.Counters)*raw.CounterSize), s
+	}
+	skipTo(size)
+	l.slots = slices.DeleteFunc(l.slots, func(s slot) bool { return s.Counters == 0 })
+	return nil
+}
+
+func (s *slot) hasSites() bool { return s.sites != siteCounts{} }
+
+// checkUnowned fails if the run counted something that belongs to no function.
+// Gaps alone are no fault: linkers pad, and most C++ programs have a function
+// without debug info, __clang_call_terminate.
+func (l *layout) checkUnowned(raw *profraw.Profile) error {
+	var untouched byte
+	switch {
+	case l.binary != nil && l.binary.Partial:
+		return nil
+	case l.binary != nil && raw.CounterSize == 1:
+		untouched = 0xff
+	}
+	for _, s := range l.unowned {
+		at := slices.IndexFunc(raw.Counters.Rest()[s.start:s.end], func(b byte) bool { return b != untouched })
+		if at >= 0 && l.binary == nil {
+			return ErrNeedsBinary
+		} else if at >= 0 {
+			return fmt.Errorf("%w: %s has no function for the offset %#x; compile every instrumented file with the same "+
+				"correlation option, and with -g for debug info", ErrUndescribed, l.binary.Path, s.start+uint64(at))
+		}
+	}
+	return nil
+}
+
+// warning tells of the counters that correlation left out, or is "".
+func (l *layout) warning() string {
+	if l.binary == nil || len(l.unowned) == 0 {
+		return ""
+	}
+	var size uint64
+	for _, s := range l.unowned {
+		size += s.end - s.start
+	}
+	which := "which never ran"
+	if l.binary.Partial {
+		which = "with any counts"
+	}
+	return fmt.Sprintf("%s does not describe %d bytes of its counters; their functions, %s, are left out", l.binary.Path, size, which)
+}
