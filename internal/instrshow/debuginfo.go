@@ -22,7 +22,7 @@ func DebugInfo(w io.Writer, info *correlate.DebugInfo, withNames, withSize bool)
 		fmt.Fprintln(w, strings.Join(slices.Compact(names), "\n"))
 	}
 	if withSize {
-		fmt.Fprintf(w, "Counters section size: 0x%X bytes\n", info.CounterBytes)
+		fmt.Fprintf(w, "Counters section size: %#x bytes\n", info.CounterBytes)
 	}
 	fmt.Fprintf(w, "Found %d functions\n", len(info.Functions))
 }
