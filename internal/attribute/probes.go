@@ -31,8 +31,11 @@ type probeFinder struct {
 // in yields the probes from address first to last.
 func (f *probeFinder) in(first, last uint64) iter.Seq[*probe.Probe] {
 	return func(yield func(*probe.Probe) bool) {
-		for addr := first; addr <= last && f.moveTo(addr); addr = f.current.End {
-			for _, p := range f.probes.Between(addr, min(last, f.current.End-1)+1) {
+		for addr := first; addr <= last && f.moveTo(addr); {
+			// The loop's body may move f elsewhere.
+			start := addr
+			addr = f.current.End
+			for _, p := range f.probes.Between(start, min(last, addr-1)+1) {
 				if !yield(p) {
 					return
 				}

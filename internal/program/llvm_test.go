@@ -86,6 +86,7 @@ func TestMatchesLLVM(t *testing.T) {
 		"line tables only":    {"clang++-22", "-O2", "-gline-tables-only", first, second},
 		"folded code":         {"clang++-22", "-O2", "-g", "-ffunction-sections", "-fuse-ld=lld", "-Wl,--icf=all", first, second},
 		"block sections":      {"clang-22", "-O2", "-g", "-fbasic-block-sections=all", calls},
+		"probed coroutines":   {"clang++-22", "-O2", "-g", "-std=c++20", "-fpseudo-probe-for-profiling", coroutine},
 		"Rust":                {"rustc", "-O", "-g", oracle.Source(t, "words.rs")},
 		"kernel":              {"clang-22", "-O2", "-g", "-nostdlib", "-static", "-fno-pic", "-mcmodel=kernel", "-fuse-ld=lld", "-Wl,--image-base=0xffffffff81000000", filepath.Join("testdata", "kernel.c")},
 		"flow-sensitive":      {"clang-22", "-O2", "-g", "-mllvm", "-enable-fs-discriminator", calls},

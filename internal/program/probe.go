@@ -116,40 +116,6 @@ func (p *Program) decodeProbes(f *Function) *probe.Function {
 	return &decoded
 }
 
-// SampledProbes are the probes that a profile counts.
-//
-// Code inlined without debug information leaves its probes in top-level scopes of
-// their own. Such a fragment is no profile of the callee, so it counts only as an
-// addition to a callee that was sampled itself.
-type SampledProbes struct {
-	program  *Program
-	sampled  map[string]bool
-	filtered sync.Map // from *Function to *probe.Function
-}
-
-// SampledProbes returns the probes to count if those functions were sampled.
-func (p *Program) SampledProbes(sampled []*Function) *SampledProbes {
-	s := &SampledProbes{program: p, sampled: make(map[string]bool, len(sampled))}
-	for _, f := range sampled {
-		s.sampled[f.Name] = true
-		for _, alias := range f.Aliases {
-			s.sampled[alias] = true
-		}
-	}
-	return s
-}
-
-// In is [Program.FunctionProbes] without the probes that do not count.
-func (s *SampledProbes) In(f *Function) *probe.Function {
-	known, ok := s.filtered.Load(f)
-	if !ok {
-		known, _ = s.filtered.LoadOrStore(f, s.program.FunctionProbes(f).Filter(func(top *ProbeScope) bool {
-			return top.Name.Text == f.Name || s.sampled[top.Name.Text]
-		}))
-	}
-	return known.(*probe.Function)
-}
-
 // ProbeDescriptor returns the name and checksum of a probed function, or nil.
 func (p *Program) ProbeDescriptor(guid sampleprof.GUID) *probe.Descriptor {
 	if table := p.probeTable(); table != nil {
