@@ -53,7 +53,7 @@ func TestPublicRecordings(t *testing.T) {
 			if err != nil || len(got) == 0 {
 				t.Fatalf("%d samples, error %v", len(got), err)
 			}
-			if want := dumpedSamples(oracle.Try(t, "perf", "script", "-D", "--no-itrace", "-i", path).Stdout); len(want) > 0 {
+			if want := dumpedSamples(oracle.Try(t, "perf", "script", "-D", "--no-itrace", "-F", "tid", "-i", path).Stdout); len(want) > 0 {
 				wantSamples(t, bytes.NewReader(data), describe, want)
 			} else if !strings.HasPrefix(filepath.Base(path), "sleep") { // Those are too new for perf 6.1.
 				t.Error("perf shows no samples")

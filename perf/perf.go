@@ -116,6 +116,9 @@ type Summary struct {
 	HardwareTrace string
 	// Unfinished reports that perf was killed while it wrote the file.
 	Unfinished bool
+	// Unsorted reports text from perf script --show-round-events, which prints
+	// in the order of the file and not of time.
+	Unsorted bool
 	// BadLines counts lines of text that were wholly or partly unreadable, and
 	// FirstBadLine is the number of the first.
 	BadLines, FirstBadLine int64

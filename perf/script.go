@@ -22,6 +22,7 @@ type scriptReader struct {
 	dialect   *dialect // belongs to cut
 	reporting sequencer
 	lost      uint64
+	unsorted  bool
 
 	mu      sync.Mutex
 	lines   []int32 // how many each block has
@@ -56,7 +57,7 @@ func (d *Decoder) readScript(ctx context.Context, in input, h *Handler) (Summary
 		}
 	})
 	h.Settle(math.MaxUint64)
-	summary := Summary{Format: Script, Lost: r.lost, BadLines: r.bad}
+	summary := Summary{Format: Script, Lost: r.lost, Unsorted: r.unsorted, BadLines: r.bad}
 	if r.bad > 0 {
 		summary.FirstBadLine = r.lineNumber(r.badAt)
 	}
@@ -96,6 +97,8 @@ func (r *scriptReader) readBlock(p *sampleParser, b *block) {
 				r.handler.Mapping(&e.mapping)
 			case taskLine:
 				r.handler.Task(&e.task)
+			case roundLine:
+				r.unsorted = true
 			case otherEventLine, badEventLine:
 				r.lost += e.lost
 			}

@@ -15,6 +15,7 @@ const (
 	otherEventLine eventKind = iota
 	mappingLine
 	taskLine
+	roundLine
 	badEventLine
 )
 
@@ -70,6 +71,8 @@ func (e *eventLine) parse(text []byte, time uint64) {
 		if !exec {
 			e.task.Parent = e.task.PID
 		}
+	case s.accept("FINISHED_ROUND"):
+		e.kind = roundLine
 	case s.accept("LOST lost "):
 		e.lost = s.decimal()
 	}

@@ -197,6 +197,7 @@ func (r *recording) warnings(summary perf.Summary, seen observations) []string {
 	warnIf(summary.Unfinished && seen.any, "perf was killed before it finished the file, which therefore lacks its build IDs and last samples")
 	warnIf(summary.BadLines > 0, "line %d is not as perf script prints it, and what could not be read was left out (%d such lines)",
 		summary.FirstBadLine, summary.BadLines)
+	warnIf(summary.Unsorted, "samples may come before their mappings and be dropped, as --show-round-events stops perf script from sorting; leave it out")
 	warnIf(r.timeline.late > 0, "%d mapping events are too far out of order, so some samples before them were dropped; sort the file with perf inject",
 		r.timeline.late)
 	warnIf(r.timeline.clashes > 0 && seen.unknownProcess, "processes have different code at the same address, and samples do not name their process; "+
