@@ -23,6 +23,9 @@ type BinaryOptions struct {
 	UseDwarfCorrelation bool
 	// NoFunctionsFromSymbols leaves out functions that have probes but no DWARF.
 	NoFunctionsFromSymbols bool
+	// NamesFromSymbols names out-of-line code by its symbol, for a profile that GCC
+	// will read. Its DWARF has no linkage names for static C++ functions.
+	NamesFromSymbols bool
 	// Workers limits the goroutines that index the binary; 0 means one for each core.
 	Workers int
 }
@@ -42,6 +45,7 @@ func Open(path string, opts BinaryOptions) (*Binary, error) {
 		DWP:                    opts.DWP,
 		UseDwarfCorrelation:    opts.UseDwarfCorrelation,
 		NoFunctionsFromSymbols: opts.NoFunctionsFromSymbols,
+		NamesFromSymbols:       opts.NamesFromSymbols,
 		Workers:                opts.Workers,
 	})
 	if err != nil {

@@ -60,6 +60,7 @@ func gcovToText(t *testing.T, data []byte) string {
 
 func TestGCOVReadsBack(t *testing.T) {
 	const clones = "f:5:1\n 1: 5 g.isra.0:2 g:3\nf.cold:2:0\n 1: 2\n"
+	const lambdaInConstructor = "_ZZN3BoxC4EiENKUlvE_clEv:1:1\n 1: 1\n"
 	// Block 2 as it was, as a copy that does 4 iterations at once, and as a second copy.
 	copies := fmt.Sprintf("f:0:1\n 1.2: 3\n 1.%d: 100\n 1.%d: 7\n", 1<<15|4<<8|2, 2<<15|2)
 	for _, test := range []struct {
@@ -70,6 +71,8 @@ func TestGCOVReadsBack(t *testing.T) {
 		{16, gcovSample, gcovSample},
 		{15, clones, "f:7:1\n 1: 7 g:5\n"},
 		{16, clones, "f:5:1\n 1: 5 g:3 g.isra.0:2\nf.cold:2:0\n 1: 2\n"},
+		{16, "_ZN3RC4C4Ei:1:1\n 1: 1 _ZN3BoxD4Ev:1\n", "_ZN3RC4C2Ei:1:1\n 1: 1 _ZN3BoxD2Ev:1\n"},
+		{16, lambdaInConstructor, lambdaInConstructor},
 		{16, copies, "f:410:1\n 1.2: 410\n"},
 	} {
 		oracle.Equal(t, gcovToText(t, mustGCOV(t, test.text, test.release)), test.want)

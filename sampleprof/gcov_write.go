@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ianlancetaylor/demangle"
+
 	"profsmith/internal/saturate"
 )
 
@@ -118,8 +120,30 @@ func (w *gcovWriter) adaptName(name Name) Name {
 	}
 	if dot := strings.IndexByte(name.Text, '.'); dot > 0 && w.version == gcovVersion2 {
 		name = NewName(name.Text[:dot])
+	} else if w.version == gcovVersion3 {
+		name = baseObjectName(name)
 	}
 	w.names[name.Text] = 0
+	return name
+}
+
+// baseObjectName turns the name that DWARF gives an inlined constructor or
+// destructor, with C4 or D4, into that of its symbol, with C2 or D2. GCC 16
+// discards the counts otherwise.
+func baseObjectName(name Name) Name {
+	text, limit := name.Text, demangle.MaxLength(16)
+	for i := 1; i < len(text); i++ {
+		if text[i] != '4' || text[i-1] != 'C' && text[i-1] != 'D' {
+			continue
+		}
+		// The letters must stand where the function's own name ends, and in no identifier.
+		if _, err := demangle.ToAST(text[:i-1] + "D2Ev"); err != nil {
+			continue
+		}
+		if renamed := text[:i] + "2" + text[i+1:]; demangle.Filter(renamed, limit) == demangle.Filter(text, limit) {
+			return NewName(renamed)
+		}
+	}
 	return name
 }
 

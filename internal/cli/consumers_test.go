@@ -65,6 +65,16 @@ func TestGCCUsesProfile(t *testing.T) {
 	}
 }
 
+// DWARF calls all three of these virtual functions "area", which GCC could not promote.
+func TestGCCGetsSymbolsOfLocalFunctions(t *testing.T) {
+	source := oracle.Source(t, "shapes.cpp")
+	profile := profileFor(t, "gcc", oracle.Build(t, "g++-12", "-O2", "-g", source))
+	expectMatches(t, oracle.Run(t, oracle.Profsmith(t), "merge", "--text", profile),
+		`(?m)^_ZNK12_GLOBAL__N_16Square4areaEv:\d+:[1-9]`, `(?m)^_ZNK12_GLOBAL__N_14Pair4areaEv:\d+:[1-9]`)
+	result := oracle.Try(t, "g++-12", "-O2", "-fauto-profile="+profile, "-fopt-info-optimized", "-S", "-o", profile+".s", source)
+	expectMatches(t, result.Stderr, `Indirect call -> direct call .* => area`)
+}
+
 func TestGoUsesProfile(t *testing.T) {
 	const source = "testdata/consumers/hot.go"
 	dir := oracle.Cached(t, []string{oracle.Read(t, source), oracle.Run(t, "go", "version")}, func(dir string) {

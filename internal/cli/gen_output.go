@@ -48,6 +48,7 @@ func (g *gen) checkOutputFlags(f *flagSet) error {
 	// GCC and Go have no use for calling contexts.
 	g.options.IgnoreStacks = g.options.IgnoreStacks || o.format == gccFormat || o.format == pprofFormat
 	g.options.RawDiscriminators = o.format == gccFormat
+	g.binaryOptions.NamesFromSymbols = o.format == gccFormat
 	if o.format == "extbinary" {
 		return nil
 	}
