@@ -1,9 +1,9 @@
 package main
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"time"
 )
@@ -49,14 +49,17 @@ func (b *bench) measure(commands ...[]string) []cost {
 
 // same says, as a table cell, whether LLVM reads two profiles to the same text.
 func (b *bench) same(j job, first, second string) string {
-	digest := func(profile string) string {
-		hash := sha256.New()
-		b.RunTo(hash, "llvm-profdata-22", "merge", j.kind(), "--text", profile)
-		return string(hash.Sum(nil))
+	text := func(profile string) string { return b.Run("llvm-profdata-22", "merge", j.kind(), "--text", profile) }
+	one, other := text(first), text(second)
+	if one == other {
+		return "yes"
 	}
-	if digest(first) != digest(second) {
-		b.differs = true
-		return "**no**"
+	// A profile holds at most 255 targets of a call. LLVM cuts the list down as
+	// it merges, so its counts there are too low.
+	fullSite := regexp.MustCompile(`\n255(?:\n\S+:\d+){255}\n`)
+	if j.instrumented && fullSite.ReplaceAllString(one, "\n") == fullSite.ReplaceAllString(other, "\n") {
+		return "yes, but for calls with over 255 targets"
 	}
-	return "yes"
+	b.differs = true
+	return "**no**"
 }
