@@ -1,5 +1,10 @@
 // Package sampleprof holds sample profiles (AutoFDO and CSSPGO): one model,
 // its encodings, and its transforms.
+//
+// [ReadFile] and [Decode] read every format, and [Profile.Write] writes them.
+// [Open] loads single functions from a large file. A [Merger] adds profiles up,
+// and [Compare] tells how alike two are. [NewContextTree] arranges calling
+// contexts as a tree.
 package sampleprof
 
 // A Profile is a set of function profiles.

@@ -73,6 +73,7 @@ func TestTextErrorsGiveFileAndLine(t *testing.T) {
 		"f:1:0\n 1: 1 g\n":                  ":2: expected NAME:COUNT",
 		"f:1:0\n\t1: 1\n":                   ":2: the line is indented with a tab",
 		"f:1:0\n !Weight: 1\n":              ":2: expected !CFGChecksum",
+		"f:1:0\rg:1:0\r":                    ":1: lines end in a bare carriage return",
 		"f:1:0\n[f]:1:0\n":                  ":2: headings with and without",
 		"[f:1 @ ]:1:0\n":                    ":1: a frame of the context has no name",
 		"f:1:0\n\ufeffg:1:0\n":              ":2: a byte order mark",

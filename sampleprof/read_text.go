@@ -3,6 +3,7 @@ package sampleprof
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -27,15 +28,20 @@ type openFunction struct {
 
 // looksLikeText reports whether the first line with content is a function's heading.
 func looksLikeText(data []byte) bool {
-	lines := bufio.NewScanner(textfile.NewReader(bytes.NewReader(data)))
-	lines.Buffer(nil, math.MaxInt)
-	for lines.Scan() {
+	for lines := scanLines(data); lines.Scan(); {
 		if content, indent := trimLine(lines.Bytes()); len(content) > 0 {
+			content, _, _ = bytes.Cut(content, []byte("\r")) // Decoding will explain such line ends.
 			_, _, _, ok := cutHeading(content)
 			return ok && indent == 0 && bytes.IndexByte(content, 0) < 0
 		}
 	}
 	return false
+}
+
+func scanLines(data []byte) *bufio.Scanner {
+	lines := bufio.NewScanner(textfile.NewReader(bytes.NewReader(data)))
+	lines.Buffer(nil, math.MaxInt)
+	return lines
 }
 
 // trimLine returns a line's content, which is empty for a comment, and its indentation.
@@ -62,15 +68,11 @@ func cutHeading(line []byte) (name []byte, total, head uint64, ok bool) {
 }
 
 func (d *Decoder) decodeText(data []byte) (*Profile, error) {
-	text, err := textfile.Decode(data)
-	if err != nil {
-		return nil, err
-	}
 	t := textDecoder{Decoder: d}
-	number := 0
-	for line := range bytes.Lines(text) {
+	number, lines := 0, scanLines(data)
+	for lines.Scan() {
 		number++
-		content, indent := trimLine(line)
+		content, indent := trimLine(lines.Bytes())
 		if len(content) == 0 {
 			continue
 		}
@@ -81,7 +83,7 @@ func (d *Decoder) decodeText(data []byte) (*Profile, error) {
 			return nil, &SyntaxError{number, err}
 		}
 	}
-	if err := t.closeFrom(0); err != nil {
+	if err := cmp.Or(lines.Err(), t.closeFrom(0)); err != nil {
 		return nil, &SyntaxError{number, err}
 	}
 	return &Profile{Functions: d.index.functions, Traits: t.Traits}, nil
@@ -107,6 +109,8 @@ func (t *textDecoder) closeFrom(indent int) error {
 
 func (t *textDecoder) parseLine(line []byte, indent int) error {
 	switch {
+	case bytes.IndexByte(line, '\r') >= 0:
+		return errors.New("lines end in a bare carriage return; save the file with LF or CRLF")
 	case line[0] == '\t':
 		return errors.New("the line is indented with a tab; indent each level with one space")
 	case bytes.HasPrefix(line, []byte("\ufeff")):

@@ -68,6 +68,9 @@ func (m *sampleMerge) run() error {
 	if err := m.writeOutput(m.output, func(w io.Writer) error { return p.Write(w, m.write) }); err != nil {
 		return err
 	}
+	if m.write.Format == sampleprof.ExtBinary && !m.write.MD5 && hasHashedFunction(p) {
+		m.notef("note: some functions are known only by hash, so all names are stored as MD5; --binary PROGRAM restores them")
+	}
 	if omitted := p.Omissions(m.write.Format); len(omitted) > 0 {
 		m.warnf("the %s format cannot hold %s", m.write.Format, strings.Join(omitted, ", nor "))
 	}
@@ -194,7 +197,7 @@ func (m *sampleMerge) filter(p *sampleprof.Profile) error {
 	if m.only == nil && m.except == nil {
 		return nil
 	}
-	hashed := slices.ContainsFunc(p.Functions, func(f *sampleprof.Function) bool { return f.Name.Hashed() })
+	hashed := hasHashedFunction(p)
 	for _, pattern := range []*regexp.Regexp{m.only, m.except} {
 		if hashed && pattern != nil && strings.ContainsAny(plainName(pattern), `*+?[({|\`) {
 			return fmt.Errorf("the pattern %q cannot match hashed names; give one whole name, or restore the names with --binary PROGRAM", pattern)
@@ -205,6 +208,10 @@ func (m *sampleMerge) filter(p *sampleprof.Profile) error {
 	p.Filter(func(f *sampleprof.Function) bool { return only(f) && !except(f) })
 	m.notef("%d of %d functions are filtered out", before-len(p.Functions), before)
 	return nil
+}
+
+func hasHashedFunction(p *sampleprof.Profile) bool {
+	return slices.ContainsFunc(p.Functions, func(f *sampleprof.Function) bool { return f.Name.Hashed() })
 }
 
 func plainName(pattern *regexp.Regexp) string { return strings.Trim(pattern.String(), "^$") }

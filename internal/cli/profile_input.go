@@ -122,10 +122,13 @@ func (c *console) eachListLine(path string, use func(line string) error) error {
 		number := 0
 		for line := range strings.Lines(string(text)) {
 			number++
-			if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
-				continue
+			switch line = strings.TrimSpace(line); {
+			case strings.Contains(line, "\r"):
+				err = errors.New("lines end in a bare carriage return; save the file with LF or CRLF")
+			case line != "" && line[0] != '#':
+				err = use(line)
 			}
-			if err := use(line); err != nil {
+			if err != nil {
 				return fmt.Errorf("%s:%d: %w", list.name(), number, err)
 			}
 		}

@@ -94,9 +94,9 @@ func (c *console) restoreNames(p *sampleprof.Profile, paths []string, workers in
 		names = append(names, found...)
 	}
 	before := p.RestoreNames(nil)
-	switch left := p.RestoreNames(names); {
-	case left == 0:
-	case left == before:
+	switch left := p.RestoreNames(names); left {
+	case 0:
+	case before:
 		return fmt.Errorf("%s has none of the profile's hashed names; give the profiled program, with its debug information", paths[0])
 	default:
 		c.warnf("%d of %d hashed names are not in %s; give each profiled program and library with --binary", left, before, paths[0])
@@ -113,7 +113,7 @@ func functionNames(path string, workers int) ([]string, error) {
 	defer p.Close()
 	var names []string
 	for _, symbol := range p.Symbols() {
-		names = append(names, string(symbol.Name))
+		names = append(names, symbol.Name)
 	}
 	for _, f := range p.Functions() {
 		names = append(names, f.Name)

@@ -70,6 +70,7 @@ func TestSampleCommands(t *testing.T) {
 	const twice = "main:20:2\n 1: 20 f:4\n"
 	for _, c := range []struct{ command, stdout, stderr string }{
 		{"merge --text hashed a", twice, ""},
+		{"merge -o out hashed", "", "all names are stored as MD5"},
 		{"merge --text hashed --no-function=^main$", "", "1 of 1 functions are filtered out"},
 		{"merge --text -r renames hashed a", "start:20:2\n 1: 20 f:4\n", ""},
 		{"merge --text --failure-mode=all a bad missing a", twice, "skipped 2 of 4 inputs\n"},
