@@ -19,10 +19,21 @@ type shape struct {
 
 func (f *Function) shape() shape {
 	s := shape{counters: uint32(len(f.Counts)), bitmapBytes: uint32(len(f.Bitmap)), pseudo: f.IsPseudo()}
-	for kind, sites := range f.Sites {
-		s.sites[kind] = uint32(len(sites))
+	for kind := range f.Sites {
+		s.sites[kind] = uint32(len(f.Sites[kind]))
 	}
 	return s
+}
+
+// sameVariant reports whether two functions of one name have the same hash and shape.
+func (f *Function) sameVariant(other *Function) bool {
+	for kind := range f.Sites {
+		if len(f.Sites[kind]) != len(other.Sites[kind]) {
+			return false
+		}
+	}
+	return f.Hash == other.Hash && len(f.Counts) == len(other.Counts) &&
+		len(f.Bitmap) == len(other.Bitmap) && f.IsPseudo() == other.IsPseudo()
 }
 
 func (s shape) fits(other shape) bool {
@@ -49,7 +60,7 @@ func (s shape) String() string {
 	return text
 }
 
-// add adds other, whose shape fits and whose memory f may take over.
+// add adds other, whose shape fits. It may change other, and takes over what f lacks.
 func (f *Function) add(other *Function) {
 	if f.IsPseudo() {
 		for i, count := range other.Counts { // Hot outranks warm.
@@ -58,13 +69,13 @@ func (f *Function) add(other *Function) {
 	} else {
 		addCounts(f.Counts, other.Counts)
 	}
-	if len(f.Bitmap) == 0 {
+	if len(f.Bitmap) < len(other.Bitmap) {
 		f.Bitmap = other.Bitmap
 	} else if len(other.Bitmap) > 0 {
 		unite(f.Bitmap, other.Bitmap)
 	}
-	for kind, sites := range other.Sites {
-		if len(f.Sites[kind]) == 0 {
+	for kind := range other.Sites {
+		if sites := other.Sites[kind]; len(f.Sites[kind]) < len(sites) {
 			f.Sites[kind] = sites
 		} else {
 			addSites(f.Sites[kind], sites)
@@ -92,7 +103,7 @@ func unite(bitmap, other []byte) {
 
 // scale multiplies the counts by weight.
 func (f *Function) scale(weight uint64) {
-	if f.IsPseudo() {
+	if weight == 1 || f.IsPseudo() {
 		return
 	}
 	for i, count := range f.Counts {

@@ -3,6 +3,8 @@ package instrprof
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
+	"strings"
 
 	"profsmith/internal/profraw"
 	"profsmith/internal/saturate"
@@ -26,7 +28,7 @@ const (
 
 // readIndexed decodes a header, summaries, a chained hash table of functions,
 // and the sections whose offsets the header gives.
-func readIndexed(data []byte) (*Profile, error) {
+func readIndexed(data []byte, mem *arena) (*Profile, error) {
 	c := wire.New(data, 0)
 	c.Skip(uint64(len(indexedMagic)))
 	word := c.U64()
@@ -67,7 +69,7 @@ func readIndexed(data []byte) (*Profile, error) {
 	if err = cmp.Or(c.Err(), table.Err()); err != nil {
 		return nil, err
 	}
-	err = p.readTable(&c, names)
+	err = p.readTable(&c, names, mem)
 	if hasBuildIDs && err == nil {
 		p.BuildIDs, err = profraw.ReadBuildIDs(buildIDs.Sub(buildIDs.U64()))
 		p.BuildIDs = cloneAll(p.BuildIDs)
@@ -91,21 +93,31 @@ func skipSummary(c *wire.Cursor) {
 }
 
 // readTable reads the chains of the hash table, which lie end to end.
-func (p *Profile) readTable(c *wire.Cursor, names uint64) error {
+func (p *Profile) readTable(c *wire.Cursor, names uint64, mem *arena) error {
 	const leastEntrySize = 40
-	p.Functions = make([]Function, 0, c.Count(names, leastEntrySize))
+	p.Functions = mem.functions.take(c.Count(names, leastEntrySize))[:0]
+	var text strings.Builder // It never changes what it has handed out.
 	for inChain := uint16(0); names > 0 && c.Err() == nil; names, inChain = names-1, inChain-1 {
 		if inChain == 0 {
 			inChain = c.U16()
 		}
-		nameHash, nameSize, size := c.U64(), c.U64(), c.U64()
-		name := string(c.Bytes(nameSize))
-		if inChain == 0 || HashName(name) != nameHash {
+		c.U64() // the hash of the name
+		nameSize, size := c.U64(), c.U64()
+		if inChain == 0 || size == 0 {
 			c.Failf("the table of functions is damaged; make or copy the file again")
 		}
+		name := c.Bytes(nameSize)
+		if text.Len()+len(name) > text.Cap() {
+			text.Reset()
+			text.Grow(max(len(name), chunkSize))
+		}
+		text.Write(name)
 		entry := c.Sub(size)
 		for entry.Len() > 0 {
-			p.Functions = append(p.Functions, readFunction(&entry, name, p.Origin.Version))
+			p.Functions = append(p.Functions, Function{})
+			f := &p.Functions[len(p.Functions)-1]
+			f.Name = text.String()[text.Len()-len(name):]
+			f.read(&entry, p.Origin.Version, mem)
 		}
 		if entry.Err() != nil {
 			return entry.Err()
@@ -114,47 +126,49 @@ func (p *Profile) readTable(c *wire.Cursor, names uint64) error {
 	return c.Err()
 }
 
-func readFunction(c *wire.Cursor, name string, version int) Function {
-	f := Function{Name: name, Hash: c.U64()}
+func (f *Function) read(c *wire.Cursor, version int, mem *arena) {
+	f.Hash = c.U64()
 	counters := uint64(c.Len() / 8)
 	if version >= versionManyHashes {
 		counters = c.U64()
 	}
-	if f.Counts = readWords(c, counters); counters == 0 {
-		c.Failf("%s has no counters", name)
+	if f.Counts = readWords(c, mem.counts.take(c.Count(counters, 8))); counters == 0 {
+		c.Failf("%s has no counters", f.Name)
 	}
 	if version >= versionBitmaps {
 		for range c.Count(c.U64(), 8) {
 			f.Bitmap = append(f.Bitmap, byte(c.U64()))
 		}
 	}
-	if version >= versionValues {
-		readValues(c, func(kind ValueKind, sizes, pairs []byte) {
-			values := wire.New(pairs, 0)
-			f.Sites[kind] = make([]Site, len(sizes))
-			for i, n := range sizes {
-				for range n {
-					f.Sites[kind][i] = append(f.Sites[kind][i], Value{values.U64(), values.U64()})
-				}
-			}
-		})
+	if version < versionValues {
+		return
 	}
-	return f
+	readValues(c, func(kind ValueKind, sizes, pairs []byte) {
+		values := mem.values.take(len(pairs) / 16)
+		for i := range values {
+			values[i] = Value{binary.LittleEndian.Uint64(pairs[16*i:]), binary.LittleEndian.Uint64(pairs[16*i+8:])}
+		}
+		f.Sites[kind] = mem.sites.take(len(sizes))
+		for i, n := range sizes {
+			f.Sites[kind][i] = cut(&values, int(n))
+		}
+	})
 }
 
 func (p *Profile) readTraces(c *wire.Cursor) error {
 	n := c.U64()
 	p.TracesSeen = c.U64()
 	for range c.Count(n, 16) {
-		p.Traces = append(p.Traces, Trace{Weight: c.U64(), Functions: readWords(c, c.U64())})
+		p.Traces = append(p.Traces, Trace{Weight: c.U64(), Functions: readWords(c, make([]uint64, c.Count(c.U64(), 8)))})
 	}
 	return c.Err()
 }
 
-func readWords(c *wire.Cursor, n uint64) []uint64 {
-	words := make([]uint64, c.Count(n, 8))
+// readWords fills words, for which c has enough bytes, and returns them.
+func readWords(c *wire.Cursor, words []uint64) []uint64 {
+	data := c.Bytes(8 * uint64(len(words)))
 	for i := range words {
-		words[i] = c.U64()
+		words[i] = binary.LittleEndian.Uint64(data[8*i:])
 	}
 	return words
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math/bits"
 	"slices"
+	"strings"
 
 	"profsmith/internal/histogram"
 	"profsmith/internal/profraw"
@@ -112,8 +113,8 @@ func (p *Profile) sortedFunctions() []Function {
 }
 
 func compareFunctions(a, b *Function) int {
-	if a.Name != b.Name {
-		return cmp.Compare(a.Name, b.Name)
+	if order := strings.Compare(a.Name, b.Name); order != 0 {
+		return order
 	}
 	return cmp.Compare(a.Hash, b.Hash)
 }

@@ -63,10 +63,10 @@ func Merge(inputs []Input, opts MergeOptions) (*MergeResult, error) {
 		m.total.warn(t.layout.warning())
 	}}
 	failures := make([]error, len(inputs))
-	runs := make([][]run, parallel.Workers(opts.Workers)) // memory that each worker reuses
+	arenas := make([]arena, parallel.Workers(opts.Workers))
 	err := parallel.Try(len(inputs), opts.Workers, func(worker, i int) error {
 		failures[i] = inputs[i].load(func(data []byte) error {
-			if err := m.add(data, max(inputs[i].Weight, 1), i, &runs[worker]); err != nil {
+			if err := m.add(data, max(inputs[i].Weight, 1), i, &arenas[worker]); err != nil {
 				return fmt.Errorf("%s: %w", inputs[i].Name, err)
 			}
 			return nil
@@ -95,11 +95,12 @@ type merger struct {
 }
 
 // add adds all of an input, or returns an error and adds none of it.
-func (m *merger) add(data []byte, weight uint64, index int, reuse *[]run) error {
+func (m *merger) add(data []byte, weight uint64, index int, mem *arena) error {
 	if _, raw := profraw.Detect(data); raw {
-		return m.addRaw(data, weight, index, reuse)
+		return m.addRaw(data, weight, index, mem)
 	}
-	p, err := readMerged(data)
+	mem.reset()
+	p, err := readMerged(data, mem)
 	if err != nil {
 		return err
 	}
@@ -108,18 +109,20 @@ func (m *merger) add(data []byte, weight uint64, index int, reuse *[]run) error 
 	}
 	if len(p.Functions) > 0 || p.Kind != 0 {
 		m.total.addHeader(p, p.hasBitmaps(), index)
-		m.total.addFunctions(p.Functions, p.VTables, index)
+		if kept := m.total.addFunctions(p.Functions, p.VTables, index); kept {
+			*mem = arena{}
+		}
 	}
 	return nil
 }
 
-func (m *merger) addRaw(data []byte, weight uint64, index int, reuse *[]run) error {
+func (m *merger) addRaw(data []byte, weight uint64, index int, mem *arena) error {
 	defer m.layouts.trim()
-	runs, err := readRuns(data, &m.layouts, *reuse)
+	runs, err := readRuns(data, &m.layouts, mem.runs)
 	if err != nil {
 		return err
 	}
-	*reuse = runs
+	mem.runs = runs
 	var hasFunctions, hasBitmaps bool
 	for i := range runs {
 		m.layouts.add(&runs[i], weight, index)

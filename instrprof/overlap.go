@@ -79,10 +79,6 @@ func Compare(base, test *Profile, contextSensitive bool) (*Overlap, error) {
 	return o, nil
 }
 
-func (f *Function) sameVariant(other *Function) bool {
-	return f.Hash == other.Hash && f.shape() == other.shape()
-}
-
 // distinct sums the copies of a function that a program and its libraries each
 // have. It leaves out functions with pseudo counts, and changes none of its arguments.
 func distinct(functions []*Function) (sums []*Function, byName map[string][]*Function) {

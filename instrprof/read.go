@@ -39,8 +39,7 @@ func Detect(head []byte) bool {
 	}
 	const enough = 256 << 10
 	text, _ := textfile.Decode(head[:min(len(head), enough)]) // A head may end inside a character.
-	s := textScanner{rest: string(text)}
-	s.advance()
+	s := newTextScanner(string(text))
 	if regexp.MustCompile(`^:[A-Za-z_]+$`).MatchString(s.line) || s.atMemProfYAML() {
 		return true
 	}
@@ -61,7 +60,7 @@ func endsInMagic(data []byte) bool {
 // correlator may be nil.
 func Read(data []byte, correlator Correlator) (*Profile, error) {
 	if _, ok := profraw.Detect(data); !ok {
-		return readMerged(data)
+		return readMerged(data, new(arena))
 	}
 	runs, err := readRuns(data, &layoutCache{correlator: correlator}, nil)
 	if err != nil {
@@ -77,13 +76,13 @@ func Read(data []byte, correlator Correlator) (*Profile, error) {
 	return p, nil
 }
 
-// readMerged decodes the encodings that a merge writes.
-func readMerged(data []byte) (*Profile, error) {
+// readMerged decodes the encodings that a merge writes. The functions may lie in mem.
+func readMerged(data []byte, mem *arena) (*Profile, error) {
 	switch {
 	case len(data) == 0:
 		return nil, ErrEmpty
 	case hasMagic(data, indexedMagic):
-		p, err := readIndexed(data)
+		p, err := readIndexed(data, mem)
 		return p, explainCutOff(err, len(data))
 	case hasMagic(data, memProfRawMagic):
 		return nil, errMemProf

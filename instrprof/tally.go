@@ -118,13 +118,3 @@ func (t *tally) appendFunctions(functions []Function) []Function {
 	}
 	return functions
 }
-
-// cut removes the first n elements of *s and returns them, or nil for none.
-func cut[T any](s *[]T, n int) []T {
-	if n == 0 {
-		return nil
-	}
-	head := (*s)[:n:n]
-	*s = (*s)[n:]
-	return head
-}

@@ -1,8 +1,8 @@
 package instrprof
 
 import (
+	"bytes"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -19,6 +19,16 @@ type textScanner struct {
 	rest        string
 	annotations []string // the comments that begin with annotationPrefix, without it
 	err         error
+}
+
+// newTextScanner returns a scanner at the first line of text.
+func newTextScanner(text string) textScanner {
+	if strings.Contains(text, "\r") {
+		text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	}
+	s := textScanner{rest: text}
+	s.advance()
+	return s
 }
 
 func (s *textScanner) advance() {
@@ -94,11 +104,11 @@ func readText(data []byte) (*Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := textReader{textScanner: textScanner{rest: string(text)}}
-	if strings.Contains(r.rest, "\x00") {
-		return nil, errors.New("not an instrumented profile: it is neither raw, indexed nor text")
+	if before, _, found := bytes.Cut(text, []byte{0}); found {
+		return nil, fmt.Errorf("line %d has a NUL byte: the file is neither text nor a raw or indexed profile", 1+bytes.Count(before, []byte{'\n'}))
 	}
-	if r.advance(); r.atMemProfYAML() {
+	r := textReader{textScanner: newTextScanner(string(text))}
+	if r.atMemProfYAML() {
 		return nil, errMemProf
 	}
 	for strings.HasPrefix(r.line, ":") {

@@ -43,7 +43,7 @@ func (p *Profile) WriteText(w io.Writer, annotate bool) error {
 
 func fitsText(name string) bool {
 	return name != "" && name[0] != '#' && name == strings.TrimSpace(name) &&
-		!isNumber(strings.TrimPrefix(name, "$")) && !strings.ContainsAny(name, "\n\x00")
+		!isNumber(strings.TrimPrefix(name, "$")) && !strings.ContainsAny(name, "\r\n\x00")
 }
 
 // NeedsAnnotations reports whether text without annotations loses something:

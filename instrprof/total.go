@@ -29,6 +29,8 @@ type total struct {
 type variant struct {
 	*Function
 	firstInput int
+	// next followed this one in the last batch. Batches tend to have one order, so it saves a look-up.
+	next *variant
 }
 
 type variantKey struct {
@@ -37,7 +39,7 @@ type variantKey struct {
 	shape shape
 }
 
-func (v *variant) key() variantKey { return variantKey{v.Name, v.Hash, v.shape()} }
+func (f *Function) key() variantKey { return variantKey{f.Name, f.Hash, f.shape()} }
 
 // An inputSort is what decides whether inputs can be merged.
 type inputSort struct {
@@ -77,8 +79,8 @@ func (t *total) warn(warning string) {
 	}
 }
 
-// addFunctions takes over functions.
-func (t *total) addFunctions(functions []Function, vtables []string, input int) {
+// addFunctions may change functions, and reports whether it has kept their memory.
+func (t *total) addFunctions(functions []Function, vtables []string, input int) (kept bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, name := range vtables {
@@ -88,10 +90,10 @@ func (t *total) addFunctions(functions []Function, vtables []string, input int) 
 		variants := make([]variant, len(functions))
 		t.functions = make([]*variant, len(functions))
 		for i := range functions {
-			variants[i] = variant{&functions[i], input}
+			variants[i] = variant{Function: &functions[i], firstInput: input}
 			t.functions[i] = &variants[i]
 		}
-		return
+		return true
 	}
 	if t.byKey == nil {
 		t.byKey = make(map[variantKey]*variant, len(t.functions))
@@ -99,17 +101,22 @@ func (t *total) addFunctions(functions []Function, vtables []string, input int) 
 			t.byKey[v.key()] = v
 		}
 	}
+	previous := &variant{}
 	for i := range functions {
-		v := variant{&functions[i], input}
-		if sum := t.byKey[v.key()]; sum != nil {
-			sum.add(v.Function)
-			sum.firstInput = min(sum.firstInput, input)
-			continue
+		f, sum := &functions[i], previous.next
+		if sum == nil || sum.Name != f.Name || !sum.sameVariant(f) {
+			sum = t.byKey[f.key()]
 		}
-		// A copy lets go of the batch, of which little may be new.
-		fresh := &variant{v.clone(), input}
-		t.functions, t.byKey[fresh.key()] = append(t.functions, fresh), fresh
+		if sum != nil {
+			sum.add(f)
+			sum.firstInput = min(sum.firstInput, input)
+		} else {
+			sum = &variant{Function: f.clone(), firstInput: input}
+			t.functions, t.byKey[sum.key()] = append(t.functions, sum), sum
+		}
+		previous.next, previous = sum, sum
 	}
+	return false
 }
 
 func (t *total) finish() (*MergeResult, error) {

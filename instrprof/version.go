@@ -51,13 +51,22 @@ func (o Origin) pinnedVersion(kind Kind, hasBitmaps bool) int {
 }
 
 func (p *Profile) hasBitmaps() bool {
-	return slices.ContainsFunc(p.Functions, func(f Function) bool { return len(f.Bitmap) > 0 })
+	return p.has(func(f *Function) bool { return len(f.Bitmap) > 0 })
+}
+
+func (p *Profile) has(match func(*Function) bool) bool {
+	for i := range p.Functions {
+		if match(&p.Functions[i]) {
+			return true
+		}
+	}
+	return false
 }
 
 // oldestVersion returns the first version with room for the profile, and what needs it.
 func (p *Profile) oldestVersion() (version int, feature string) {
 	switch {
-	case slices.ContainsFunc(p.Functions, func(f Function) bool { return len(f.Sites[VTable]) > 0 }):
+	case p.has(func(f *Function) bool { return len(f.Sites[VTable]) > 0 }):
 		return versionVTables, "vtable values"
 	case p.hasBitmaps():
 		return versionBitmaps, "MC/DC bitmaps"
@@ -86,7 +95,7 @@ func (p *Profile) IndexedVersion(release int) (version int, warning string, err 
 	case pinned != 0:
 		need(pinned, "counts of that version")
 		newest = pinned
-	case p.hasBitmaps() && p.Origin != Origin{}, p.hasBitmaps() && release != 18:
+	case p.hasBitmaps() && (p.Origin != Origin{} || versionOfRelease(release) != versionBitmaps): // Text takes the user's word.
 		need(versionVTables, "the MC/DC bitmaps of LLVM 19 or later")
 	}
 	if p.Kind&IR == 0 && pinned == 0 {
