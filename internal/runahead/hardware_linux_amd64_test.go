@@ -1,0 +1,101 @@
+package runahead
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"runtime"
+	"syscall"
+	"testing"
+
+	"golang.org/x/sys/unix"
+)
+
+var effort = flag.Int("effort", 1, "compare `N` times as many instructions with the processor")
+
+// A subject is a child process that runs one instruction at a time.
+type subject struct {
+	Thread
+	t *testing.T
+}
+
+func startSubject(t *testing.T, program string, env ...string) subject {
+	runtime.LockOSThread()
+	p, err := os.StartProcess(program, []string{program}, &os.ProcAttr{Env: env, Sys: &syscall.SysProcAttr{Ptrace: true}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		_ = p.Kill()
+		_, _ = p.Wait()
+	})
+	s := subject{Thread(p.Pid), t}
+	s.wait()
+	return s
+}
+
+func (s subject) check(err error) {
+	s.t.Helper()
+	if err != nil {
+		s.t.Fatal(err)
+	}
+}
+
+func (s subject) wait() (status unix.WaitStatus) {
+	_, err := unix.Wait4(int(s.Thread), &status, 0, nil)
+	s.check(err)
+	return status
+}
+
+func (s subject) step() unix.WaitStatus {
+	s.check(unix.PtraceSingleStep(int(s.Thread)))
+	return s.wait()
+}
+
+func (s subject) state() (raw unix.PtraceRegs, regs Registers) {
+	s.check(unix.PtraceGetRegs(int(s.Thread), &raw))
+	regs, err := s.Registers(&raw)
+	s.check(err)
+	return raw, regs
+}
+
+// disagreement describes the first register that m claims to know and has wrong.
+func disagreement(m *Machine, want *Registers) string {
+	got := &m.regs
+	if got.PC != want.PC || got.X87Control != want.X87Control {
+		return fmt.Sprintf("pc and x87 control are %#x and %#x, want %#x and %#x", got.PC, got.X87Control, want.PC, want.X87Control)
+	}
+	if wrong := (got.Flags ^ want.Flags) & (statusFlags | direction) &^ m.unknownFlags; wrong != 0 {
+		return fmt.Sprintf("flags %#x are wrong", wrong)
+	}
+	if wrong := uint64(got.MXCSR^want.MXCSR) &^ when(m.unknownExceptions, exceptionsSeen); wrong != 0 {
+		return fmt.Sprintf("bits %#x of MXCSR are wrong", wrong)
+	}
+	for r := range 16 {
+		if m.unknownGeneral>>r&1 == 0 && got.General[r] != want.General[r] {
+			return fmt.Sprintf("register %d is %#x, want %#x", r, got.General[r], want.General[r])
+		}
+		for h := range 2 {
+			g, w := [16]byte(got.Vector[r][16*h:]), [16]byte(want.Vector[r][16*h:])
+			if m.unknownHalves>>(2*r+h)&1 == 0 && g != w {
+				return fmt.Sprintf("half %d of vector %d is %x, want %x", h, r, g, w)
+			}
+		}
+	}
+	return ""
+}
+
+// memoryDisagreement is disagreement for the pages that m has touched.
+func (s subject) memoryDisagreement(m *Machine, skip func(address uint64) bool) string {
+	var want [pageSize]byte
+	for _, p := range m.memory.pages {
+		_, err := s.ReadAt(want[:], int64(p.number*pageSize))
+		s.check(err)
+		for i := 0; i < pageSize && (i > 0 || want != p.data); i++ {
+			if at := p.number*pageSize + uint64(i); p.data[i] != want[i] && (!p.hasUnknown || !p.unknown[i]) && !skip(at) {
+				return fmt.Sprintf("the byte at %#x is %#x, want %#x", at, p.data[i], want[i])
+			}
+		}
+	}
+	return ""
+}

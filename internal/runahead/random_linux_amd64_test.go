@@ -1,0 +1,207 @@
+package runahead
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"profsmith/internal/insn"
+	"profsmith/internal/oracle"
+)
+
+// Every encoding that the machine accepts runs on the processor too, from the
+// same awkward values. Some inputs are withheld from the machine as unknown.
+func TestEveryInstructionAgreesWithTheProcessor(t *testing.T) {
+	s := startSubject(t, oracle.Tool(t, "true"))
+	raw, start := s.state()
+	memory, err := os.OpenFile(fmt.Sprintf("/proc/%d/mem", s.Thread), os.O_RDWR, 0)
+	s.check(err)
+	defer memory.Close()
+	b := bench{subject: s, Rand: rand.New(rand.NewPCG(1, 2)), memory: memory, raw: raw}
+	b.pc, b.data = start.PC, start.General[rsp]&^(pageSize-1)-pageSize
+
+	compared := 0
+	for _, encoding := range encodings() {
+		for try, idle := 0, 0; try < 12**effort && idle < 6; try++ {
+			if idle++; b.compare(b.randomize(encoding)) {
+				compared, idle = compared+1, -12**effort
+			}
+		}
+	}
+	t.Logf("compared %d instructions", compared)
+	if compared < 10000 {
+		t.Errorf("compared only %d instructions", compared)
+	}
+}
+
+type encoding struct {
+	vex                       bool
+	prefix, opcodeMap, opcode byte
+}
+
+func encodings() (all []encoding) {
+	for i := range 2 << 12 {
+		if e := (encoding{i>>12 != 0, byte(i >> 10 & 3), byte(i >> 8 & 3), byte(i)}); !e.vex || e.opcodeMap != 0 {
+			all = append(all, e)
+		}
+	}
+	return all
+}
+
+type bench struct {
+	subject
+	*rand.Rand
+	memory   *os.File
+	raw      unix.PtraceRegs
+	pc, data uint64
+	machine  Machine
+}
+
+// randomize gives an encoding random operands.
+func (b *bench) randomize(e encoding) (code []byte) {
+	if e.vex {
+		unused := byte(b.IntN(2) * 0x78) // Many instructions allow no third register.
+		code = []byte{0xc4, byte(b.IntN(8))<<5 | e.opcodeMap, byte(b.IntN(64))<<2 | unused | e.prefix}
+	} else {
+		code = append(code, [][]byte{nil, {0x66}, {0xf3}, {0xf2}}[e.prefix]...)
+		if b.IntN(3) != 0 {
+			code = append(code, 0x40|byte(b.IntN(16)))
+		}
+		code = append(code, [][]byte{nil, {0x0f}, {0x0f, 0x38}, {0x0f, 0x3a}}[e.opcodeMap]...)
+	}
+	group := byte(b.IntN(8)) << 3
+	operands := [][]byte{{0xc0 | group | byte(b.IntN(8))}, {0xc0 | group | group>>3}, {group | rbx}, {0x44 | group, 0x24, 0xe0}}
+	code = append(append(code, e.opcode), operands[max(b.IntN(5)-1, 0)]...)
+	return binary.LittleEndian.AppendUint64(code, b.value())
+}
+
+// value favours the edges of every integer and floating-point format.
+func (b *bench) value() uint64 {
+	floats := []float64{0, 0.5, 1, 1.5, 2.5, 1 << 31, 1 << 63, 1e-40, 1e-310, math.Inf(1), math.NaN(), b.NormFloat64() * 100, b.Float64()}
+	float := func() float64 { return floats[b.IntN(len(floats))] * float64(1-2*b.IntN(2)) }
+	switch b.IntN(8) {
+	case 0:
+		return b.Uint64N(70)
+	case 1:
+		return 1<<(8<<b.IntN(4)-b.IntN(2)) - b.Uint64N(2)
+	case 2:
+		return -b.Uint64N(3)
+	case 3:
+		return math.Float64bits(float())
+	case 4:
+		return uint64(math.Float32bits(float32(float())))<<32 | uint64(math.Float32bits(float32(float())))
+	case 5:
+		return b.Uint64() & 0x8181_8181_8181_8181
+	}
+	return b.Uint64()
+}
+
+func (b *bench) fill(data []byte) {
+	for ; len(data) > 0; data = data[8:] {
+		binary.LittleEndian.PutUint64(data, b.value())
+	}
+}
+
+func (b *bench) poke(address uint64, data []byte) {
+	_, err := b.memory.WriteAt(data, int64(address))
+	b.check(err)
+}
+
+// compare reports whether both the machine and the processor ran the code.
+func (b *bench) compare(code []byte) bool {
+	regs := Registers{PC: b.pc, Flags: b.Uint64()&statusFlags | 0x202, MXCSR: defaultMode | b.Uint32()&inexactSeen, X87Control: 0x37f}
+	for r := range regs.General {
+		regs.General[r] = b.value()
+		b.fill(regs.Vector[r][:])
+	}
+	middle := b.data + pageSize/2
+	for _, r := range []int{rbx, rsp, rbp, rdi, rsi, 8 + rbx, 8 + rsp}[:2+b.IntN(6)] {
+		regs.General[r] = middle + 32*b.Uint64N(2)
+	}
+	if b.IntN(16) == 0 {
+		regs.MXCSR |= 0xe040 // Round towards zero, and flush denormals.
+	}
+	data := make([]byte, 128)
+	b.fill(data)
+	b.poke(middle-32, data)
+	b.poke(b.pc, code)
+
+	m := &b.machine
+	m.Reset(&regs, b.Thread)
+	m.memory.page(b.data)
+	if b.IntN(4) == 0 {
+		b.withhold(middle)
+	}
+	if !m.step() {
+		return false
+	}
+	b.load(&regs)
+	signal, after := b.stepWhole(m)
+	problem := ""
+	switch signal {
+	case unix.SIGILL, unix.SIGSEGV, unix.SIGBUS: // No such instruction, or a bad address.
+		return false
+	case unix.SIGTRAP:
+		problem = disagreement(m, &after) + b.memoryDisagreement(m, func(uint64) bool { return false })
+	default:
+		problem = "the processor raised " + signal.String()
+	}
+	if problem != "" {
+		b.t.Errorf("% x: %s", code[:m.in.Len], problem)
+	}
+	return true
+}
+
+// withhold replaces some of the machine's state with wrong values, marked unknown.
+func (b *bench) withhold(address uint64) {
+	m := &b.machine
+	m.unknownGeneral, m.unknownHalves = uint16(b.Uint32()&b.Uint32()), b.Uint32()&b.Uint32()
+	m.unknownFlags = b.Uint64() & statusFlags
+	m.regs.Flags ^= m.unknownFlags
+	for r := range 16 {
+		m.regs.General[r] ^= when(m.unknownGeneral>>r&1 != 0, b.value())
+		for h := range 2 {
+			if m.unknownHalves>>(2*r+h)&1 != 0 {
+				b.fill(m.regs.Vector[r][16*h:][:16])
+			}
+		}
+	}
+	m.tainted = true
+	m.store(address+b.Uint64N(64), 1, b.value())
+}
+
+func (b *bench) load(regs *Registers) {
+	r := &b.raw
+	for i, p := range []*uint64{&r.Rax, &r.Rcx, &r.Rdx, &r.Rbx, &r.Rsp, &r.Rbp, &r.Rsi, &r.Rdi, &r.R8, &r.R9, &r.R10, &r.R11, &r.R12, &r.R13, &r.R14, &r.R15} {
+		*p = regs.General[i]
+	}
+	r.Rip, r.Eflags, r.Orig_rax = regs.PC, regs.Flags, math.MaxUint64
+	b.check(unix.PtraceSetRegs(int(b.Thread), r))
+
+	const xsaveComponents, x87AndSSEAndAVX = 512, 7
+	area := make([]byte, 16<<10)
+	binary.LittleEndian.PutUint16(area, regs.X87Control)
+	binary.LittleEndian.PutUint32(area[xsaveMXCSR:], regs.MXCSR)
+	area[xsaveComponents] = x87AndSSEAndAVX
+	for i := range width(16) {
+		copy(area[xsaveLowerHalves+i*half:], regs.Vector[i][:half])
+		copy(area[xsaveUpperHalves+i*half:], regs.Vector[i][half:])
+	}
+	b.check(b.registerSet(unix.PTRACE_SETREGSET, unix.NT_X86_XSTATE, area))
+}
+
+// stepWhole runs the instruction that m has just run, through all its repetitions.
+func (s subject) stepWhole(m *Machine) (unix.Signal, Registers) {
+	repeats := m.in.Map == 0 && m.in.Opcode&0xf0 == 0xa0 && m.has(insn.Rep)
+	for {
+		signal := s.step().StopSignal()
+		if _, regs := s.state(); signal != unix.SIGTRAP || !repeats || regs.PC != m.regs.PC-uint64(m.in.Len) {
+			return signal, regs
+		}
+	}
+}
