@@ -16,13 +16,18 @@ import (
 // After a failure an earlier file is as it was. A symbolic link is followed,
 // and a device or pipe is written in place.
 func Write(path string, fill func(io.Writer) error) error {
+	return WriteFile(path, func(f *os.File) error { return Buffered(f, fill) })
+}
+
+// WriteFile is Write without the buffer, for a format that goes back to its header.
+func WriteFile(path string, fill func(*os.File) error) error {
 	if err := write(path, fill); err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	return nil
 }
 
-func write(path string, fill func(io.Writer) error) error {
+func write(path string, fill func(*os.File) error) error {
 	old, err := os.Stat(path)
 	if err == nil && !old.Mode().IsRegular() {
 		f, err := os.OpenFile(path, os.O_WRONLY, 0)
@@ -51,8 +56,8 @@ func write(path string, fill func(io.Writer) error) error {
 	return err
 }
 
-func fillAndClose(f *os.File, fill func(io.Writer) error) error {
-	err := Buffered(f, fill)
+func fillAndClose(f *os.File, fill func(*os.File) error) error {
+	err := fill(f)
 	if closeErr := f.Close(); err == nil {
 		err = closeErr
 	}

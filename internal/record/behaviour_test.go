@@ -1,0 +1,134 @@
+//go:build linux && amd64
+
+package record
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"profsmith/internal/oracle"
+)
+
+func TestSystemCallsAreNotInterrupted(t *testing.T) {
+	for _, mode := range []string{"calls", "sleeper"} {
+		if result, _ := runRecord(t, buildSubject(t), mode); result.Stdout != "0 faults\n" || result.Status != 0 {
+			t.Errorf("%s: %+v", mode, result)
+		}
+	}
+}
+
+func TestFilesAndStatusPassThrough(t *testing.T) {
+	const script = `echo in | "$0" record -o "$1" sh -c 'cat; echo extra >&3; echo error >&2; exit 7' 3>&1`
+	result := oracle.Try(t, "sh", "-c", script, oracle.Profsmith(t), filepath.Join(t.TempDir(), "perf.data"))
+	if result.Stdout != "in\nextra\n" || !strings.HasPrefix(result.Stderr, "error\n") || result.Status != 7 {
+		t.Errorf("%+v", result)
+	}
+}
+
+func TestIgnoredHangupIsInherited(t *testing.T) {
+	result := oracle.Try(t, "nohup", oracle.Profsmith(t), "record", "-o", os.DevNull, "sh", "-c", "kill -HUP $$; echo alive")
+	if result.Stdout != "alive\n" {
+		t.Errorf("%+v", result)
+	}
+}
+
+func TestSignalsArriveOnce(t *testing.T) {
+	s, data := startRecordedServer(t)
+	recorder := s.cmd.Process.Pid
+	for _, target := range []int{recorder, -recorder, s.pid, -recorder, recorder} {
+		check(t, syscall.Kill(target, syscall.SIGINT))
+		s.expect("INT")
+		// This follows through the recorder, behind any second copy.
+		check(t, syscall.Kill(recorder, syscall.SIGUSR1))
+		s.expect("USR1")
+	}
+	check(t, syscall.Kill(recorder, syscall.SIGTERM))
+	if err := s.cmd.Wait(); err == nil || err.Error() != "signal: terminated" {
+		t.Errorf("the recorder ended with %v", err)
+	}
+	readRecording(t, data)
+}
+
+func TestJobControl(t *testing.T) {
+	s, _ := startRecordedServer(t)
+	recorder := s.cmd.Process.Pid
+	isStopped := func(s stat) bool { return s.state == 'T' }
+	for _, targets := range [][2]int{{-recorder, -recorder}, {recorder, recorder}, {s.pid, -recorder}} {
+		check(t, syscall.Kill(targets[0], syscall.SIGTSTP))
+		await(t, s.pid, "stopped", isStopped)
+		await(t, recorder, "stopped", isStopped)
+		check(t, syscall.Kill(targets[1], syscall.SIGCONT))
+		s.echo()
+		check(t, syscall.Kill(recorder, syscall.SIGUSR1))
+		s.expect("USR1")
+	}
+	check(t, syscall.Kill(s.pid, syscall.SIGSTOP))
+	await(t, s.pid, "stopped", isStopped)
+	check(t, syscall.Kill(s.pid, syscall.SIGCONT))
+	s.in.Close()
+	check(t, s.cmd.Wait())
+}
+
+func TestProgramOutlivesTheRecorder(t *testing.T) {
+	s, data := startRecordedServer(t)
+	time.Sleep(50 * time.Millisecond)
+	check(t, s.cmd.Process.Kill())
+	_ = s.cmd.Wait()
+	s.echo()
+	for _, tid := range listIDs(procPath(s.pid, "task")) {
+		if state := procField(tid, "status", "State"); !strings.ContainsAny(state[:1], "RS") {
+			t.Errorf("thread %d is %s", tid, state)
+		}
+	}
+	if _, err := os.Stat(data); err == nil {
+		t.Error("an unfinished recording was left")
+	}
+}
+
+func TestAttach(t *testing.T) {
+	if ptraceScope() > 0 && os.Getuid() != 0 {
+		t.Skip("Yama forbids attaching")
+	}
+	s := startServer(t, buildSubject(t), "serve")
+	result, data := runRecord(t, "-p", strconv.Itoa(s.pid), "--duration", "0.5")
+	if r := readRecording(t, data); result.Status != 0 || len(r.samples) == 0 || int(r.samples[0].PID) != s.pid {
+		t.Errorf("%d samples: %+v", len(r.samples), result)
+	}
+	s.echo()
+}
+
+func TestRefusalIsExplained(t *testing.T) {
+	s := startServer(t, buildSubject(t), "undumpable")
+	args := []string{oracle.Profsmith(t), "record", "-o", os.DevNull, "-p", strconv.Itoa(s.pid), "-d", "1"}
+	if os.Getuid() == 0 {
+		args = append([]string{oracle.Tool(t, "setpriv"), "--bounding-set=-sys_ptrace"}, args...)
+	}
+	text, err := exec.Command(args[0], args[1:]...).CombinedOutput()
+	if err == nil || !strings.Contains(string(text), "undumpable; run profsmith as root") {
+		t.Errorf("%v: %s", err, text)
+	}
+}
+
+func TestMistakes(t *testing.T) {
+	for args, want := range map[string]string{
+		"":                      "name a program",
+		"-p 0":                  "there is no process 0",
+		"-p 0 true":             "either a program or -p",
+		"-F 0 true":             "give a number from 1",
+		"-d soon true":          "give a time",
+		"-o - true":             "name a file",
+		"no-such-program":       "cannot run no-such-program",
+		"-o /no/folder/x false": "cannot write /no/folder/x",
+	} {
+		result, data := runRecord(t, strings.Fields(args)...)
+		if _, err := os.Stat(data); err == nil || result.Status != 1 || !strings.Contains(result.Stderr, want) {
+			t.Errorf("%q: %+v", args, result)
+		}
+	}
+}

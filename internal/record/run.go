@@ -1,0 +1,164 @@
+//go:build linux && amd64
+
+package record
+
+import (
+	"math/rand/v2"
+	"os"
+	"runtime"
+	"time"
+
+	"profsmith/internal/runahead"
+	"profsmith/perf"
+)
+
+// A subject is the process at the root of a recording.
+type subject interface {
+	pid() int
+	// receive deals with a signal that the recorder got.
+	receive(os.Signal)
+	// over reports whether the recording should end. It is not called while one
+	// of the process's threads is held.
+	over() bool
+	// reaped reports the end of a process that was being held.
+	reaped(*burst)
+}
+
+// Run records a process, its threads and its descendants until it ends. The
+// recording of a process that was already running also ends after the duration
+// or at a signal. Run takes over this process's signals while it works and, if
+// it starts a command, adopts that command's orphans.
+func Run(w *perf.Writer, options Options) (Result, error) {
+	// Children belong to the thread that started them. Keeping that thread to
+	// itself lets every other wait for just the one task that it holds.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+
+	signals, stop := catchSignals()
+	defer stop()
+	r := recorder{options: options, output: newOutput(w), bursts: make(chan *burst), abandon: make(chan struct{})}
+	if len(options.Command) == 0 {
+		s, err := attach(options.PID, options.Duration)
+		if err != nil {
+			return Result{}, err
+		}
+		r.family = newFamily(r.output.exit)
+		r.follow(s, signals)
+		return r.output.Result, nil
+	}
+	c, err := prepareChild()
+	if err != nil {
+		return Result{}, err
+	}
+	defer c.close()
+	r.family = newFamily(r.output.exit)
+	r.family.adoptOrphans()
+	if err := c.start(options.Command); err != nil {
+		return Result{}, err
+	}
+	r.follow(c, signals)
+	r.output.Status = c.status
+	return r.output.Result, nil
+}
+
+// A recorder decides which threads to sample. Each burst is taken on a
+// goroutine of its own, since a thread can be slow to stop.
+type recorder struct {
+	options  Options
+	family   *family
+	output   *output
+	machines []*runahead.Machine // not in use
+	bursts   chan *burst
+	pending  int           // bursts being taken
+	abandon  chan struct{} // closed when they are no longer waited for
+}
+
+func (r *recorder) follow(s subject, signals <-chan os.Signal) {
+	root := r.family.add(s.pid(), 0)
+	start, timer := time.Now(), time.NewTimer(0)
+	defer r.finish(s)
+	for {
+		select {
+		case sig := <-signals:
+			s.receive(sig)
+		case b := <-r.bursts:
+			r.collect(s, b)
+		case <-timer.C:
+			if root.held == 0 && s.over() {
+				return
+			}
+			now := time.Now()
+			sampling := r.output.Err() == nil && (r.options.Duration == 0 || now.Sub(start) < r.options.Duration)
+			for t := range r.family.running(now) {
+				if sampling && t.due(now, r.period()) {
+					r.take(t)
+				}
+			}
+			timer.Reset(r.pause(time.Since(now)))
+		}
+	}
+}
+
+func (r *recorder) period() time.Duration { return time.Second / time.Duration(r.options.Rate) }
+
+// pause returns the time until the next look at the threads. It is random so as
+// not to fall in step with the program, and grows if looking is slow.
+func (r *recorder) pause(looking time.Duration) time.Duration {
+	mean := min(r.period(), clockTick)
+	return max(mean/2+rand.N(mean), min(4*looking, 10*clockTick))
+}
+
+func (r *recorder) take(t *thread) {
+	t.held = true
+	t.process.held++
+	r.pending++
+	b := &burst{thread: t, layout: t.process.layout}
+	if n := len(r.machines); n > 0 {
+		b.machine, r.machines = r.machines[n-1], r.machines[:n-1]
+	} else {
+		b.machine = new(runahead.Machine)
+	}
+	alone := t.stat.threads == 1
+	go func() {
+		take := func() { b.take(t.tid, r.options.Stacks, r.abandon) }
+		if alone {
+			take()
+		} else {
+			whileChildrenAreQuiet(t.tid, r.abandon, take)
+		}
+		select {
+		case r.bursts <- b:
+		case <-r.abandon:
+		}
+	}()
+}
+
+func (r *recorder) collect(s subject, b *burst) {
+	t := b.thread
+	t.held = false
+	t.process.held--
+	r.pending--
+	// However slow holding a thread proves to be, it loses under a tenth of its time.
+	t.restUntil = time.Now().Add(min(10*b.held, time.Second))
+	if b.refusal != nil {
+		t.restUntil = time.Now().Add(10 * clockTick)
+	}
+	s.reaped(b)
+	r.output.burst(b)
+	r.machines = append(r.machines, b.machine)
+}
+
+// finish waits a while for the threads that are still held.
+func (r *recorder) finish(s subject) {
+	patience := time.After(2 * time.Second)
+	for r.pending > 0 {
+		select {
+		case b := <-r.bursts:
+			r.collect(s, b)
+		case <-patience:
+			close(r.abandon)
+			time.Sleep(10 * clockTick) // for them to be put in order
+			return
+		}
+	}
+}
