@@ -2,6 +2,9 @@ package e2e
 
 import (
 	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"profsmith/internal/oracle"
@@ -66,6 +69,7 @@ func TestProbesByOption(t *testing.T) {
 		"--mark-all-context-preinlined",
 		"--load-function-from-symbol=0",
 		"--ignore-stack-samples --use-dwarf-correlation",
+		"--ignore-stack-samples --fill-zero-for-all-funcs",
 	}, func(t *testing.T, options string) {
 		for _, command := range []string{clangProbes, cxxProbes, "clang-19 calls.c" + probeBuild, "clang-14 calls.c" + probeBuild} {
 			traced(t, withStacks, command).sameText(t, options)
@@ -122,17 +126,25 @@ func TestUnsymbolizedContextsReadBack(t *testing.T) {
 func TestClangInlinesAsWithLLVMsProfile(t *testing.T) {
 	each(t, []string{clangProbes + " -Dnoinline=", cxxProbes}, func(t *testing.T, command string) {
 		s := traced(t, withStacks, command)
-		remarks := func(profile string) string {
+		compile := func(profile string) (staleness, remarks string) {
 			// Unique names hash the source's path, so this runs where the first build did.
-			return oracle.RunIn(t, filepath.Dir(s.binary), "sh", "-c",
+			messages := oracle.RunIn(t, filepath.Dir(s.binary), "sh", "-c",
 				command+` -Werror -Rpass=inline -mllvm -report-profile-staleness -fprofile-sample-use="$1" -o "$2" 2>&1`,
 				"sh", profile, filepath.Join(t.TempDir(), "program"))
+			// Hashed names change the order in which clang visits functions.
+			lines := regexp.MustCompile(`.*remark: .*\n`).FindAllString(messages, -1)
+			slices.Sort(lines)
+			staleness, _, _ = strings.Cut(messages, "\n")
+			return staleness, strings.Join(lines, "")
 		}
+		// With --use-md5, LLVM's file hides static functions from clang. Ours
+		// must do as well as the one with names.
+		_, want := compile(profgen(t, s.fromScript("")...))
 		for _, options := range []string{"", "--use-md5"} {
-			got := remarks(gen(t, s.fromData(options)...))
+			staleness, got := compile(gen(t, s.fromData(options)...))
+			mustHave(t, staleness, ") of functions' profile are invalid and (0/")
 			mustHave(t, got, "to match profiling context")
-			mustHave(t, got, ") of functions' profile are invalid and (0/")
-			oracle.Equal(t, got, remarks(profgen(t, s.fromScript(options)...)))
+			oracle.Equal(t, got, want)
 		}
 	})
 }
