@@ -128,8 +128,8 @@ func (w *gcovWriter) adaptName(name Name) Name {
 }
 
 // baseObjectName turns the name that DWARF gives an inlined constructor or
-// destructor, with C4 or D4, into that of its symbol, with C2 or D2. GCC 16
-// discards the counts otherwise.
+// destructor, with C4 or D4, into that of its symbol, with C2 or D2, which
+// is what GCC 16 matches with the call.
 func baseObjectName(name Name) Name {
 	text, limit := name.Text, demangle.MaxLength(16)
 	for i := 1; i < len(text); i++ {
