@@ -1,14 +1,44 @@
 package cli
 
-import "errors"
+import (
+	"errors"
+	"strings"
+
+	"profsmith/internal/listing"
+	"profsmith/internal/program"
+)
 
 // genListing says whether gen prints the binary's code, and with what.
 type genListing struct {
 	only, also bool
+	options    listing.Options
 }
 
 func (l *genListing) defineFlags(f *flagSet) {
 	f.BoolVar(&l.only, "show-disassembly-only", false, "print the binary's code and stop")
+	f.BoolVar(&l.also, "show-disassembly", false, "print the binary's code, then make the profile")
+	f.BoolVar(&l.options.Probes, "show-pseudo-probe", false, "print the pseudo probes with the code")
+	f.BoolVar(&l.options.SourceLocations, "show-source-locations", false, "print each instruction's inline frames")
+	f.BoolVar(&l.options.CanonicalNames, "show-canonical-fname", false, "print names without suffixes such as .llvm.123")
+	f.Func("disassemble-functions", "print only the functions with these comma-separated symbol `NAMES`", func(names string) error {
+		l.options.Functions = append(l.options.Functions, strings.Split(names, ",")...)
+		return nil
+	})
 }
 
-func (g *gen) writeListing() error { return errors.New("the listing is not built yet") }
+func (g *gen) writeListing() error {
+	o := g.binaryOptions
+	for _, path := range g.binaryPaths {
+		p, err := program.Open(path, program.Options{
+			DebugBinary: o.DebugBinary, DebugDirs: o.DebugDirs, DWP: o.DWP,
+			UseDwarfCorrelation: o.UseDwarfCorrelation, Workers: o.Workers,
+		})
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(listing.Write(g.stdout, p, g.listing.options), p.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}

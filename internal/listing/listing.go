@@ -127,7 +127,7 @@ func (l *lister) instruction(code []byte, addr uint64) uint64 {
 	const textWidth = 40
 	text, length := l.machine.disassemble(code, addr)
 	if l.SourceLocations {
-		l.line = l.appendSource(fmt.Appendf(l.line[:0], "%8x:%-*s", addr, textWidth, text), addr)
+		l.line = l.appendSource(fmt.Appendf(l.line[:0], "%8x:%-*s  ", addr, textWidth-2, text), addr)
 	} else {
 		l.line = fmt.Appendf(l.line[:0], "%8x:%s", addr, text)
 	}

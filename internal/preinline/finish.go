@@ -4,6 +4,7 @@
 package preinline
 
 import (
+	"iter"
 	"sync"
 
 	"profsmith/internal/program"
@@ -16,30 +17,11 @@ import (
 // Sizes are measured in the sampled functions of p, which must be distinct.
 // Of the profile's traits it sets ContextSensitive and PreInlined.
 func Finish(root *sampleprof.Context, p *program.Program, sampled []*program.Function, opts Options) *sampleprof.Profile {
-	var (
-		summary sampleprof.Summary
-		graph   []*function
-		sizeOf  = func(c *sampleprof.Context) int { return len(c.Function.Lines) }
-		reading sync.WaitGroup
-	)
+	var summary sampleprof.Summary
 	if opts.PreInline {
-		reading.Go(func() { graph = callGraph(root) })
-		if opts.ContextCost {
-			reading.Go(func() { sizeOf = newSizeTree(measureAll(p, sampled, opts.Workers)).sizeOf })
-		}
-	}
-	summary = summarize(root)
-	reading.Wait()
-
-	if opts.PreInline {
-		in := inliner{
-			Options: &opts,
-			root:    root,
-			sizeOf:  sizeOf,
-			cold:    summary.ColdThreshold(opts.Summary),
-			hottest: summary.At(hottestShare).MinCount,
-		}
-		in.run(graph)
+		summary = preInline(root, p, sampled, &opts)
+	} else {
+		summary = sampleprof.Summarize(functionsBelow(root), true)
 	}
 	root.ReduceCold(sampleprof.ColdOptions{
 		Threshold:     summary.HotThreshold(opts.Summary),
@@ -58,12 +40,30 @@ func Finish(root *sampleprof.Context, p *program.Program, sampled []*program.Fun
 	return profile
 }
 
-func summarize(root *sampleprof.Context) sampleprof.Summary {
-	return sampleprof.Summarize(func(yield func(*sampleprof.Function) bool) {
+// preInline returns the summary of the tree as it was before.
+func preInline(root *sampleprof.Context, p *program.Program, sampled []*program.Function, opts *Options) sampleprof.Summary {
+	in := inliner{Options: opts, root: root, sizeOf: func(c *sampleprof.Context) int { return len(c.Function.Lines) }}
+	var measuring sync.WaitGroup
+	if opts.ContextCost {
+		measuring.Go(func() { in.sizeOf = newSizeTree(measureAll(p, sampled, opts.Workers)).sizeOf })
+	}
+	var g graph
+	summary := sampleprof.Summarize(g.addTree(root), true)
+	in.cold, in.hottest = summary.ColdThreshold(opts.Summary), summary.At(hottestShare).MinCount
+	g.sort()
+	dropColdCalls(g.functions, in.cold)
+	order := topDown(g.functions, opts.SortCycles)
+	measuring.Wait()
+	in.run(order)
+	return summary
+}
+
+func functionsBelow(root *sampleprof.Context) iter.Seq[*sampleprof.Function] {
+	return func(yield func(*sampleprof.Function) bool) {
 		for c := range root.All() {
 			if c.Function != nil && !yield(c.Function) {
 				return
 			}
 		}
-	}, true)
+	}
 }

@@ -2,18 +2,20 @@ package preinline
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"profsmith/internal/saturate"
 	"profsmith/sampleprof"
 )
 
-// A function is a node of the call graph that the contexts imply.
+// A function is a node of a [graph].
 type function struct {
 	name     sampleprof.Name
-	contexts []*sampleprof.Context // those with samples, breadth first
-	calls    []*call               // in the order of the callees' names
-	rank     int                   // position in name order
+	contexts []sampledContext
+	calls    []*call
+	callTo   map[sampleprof.GUID]*call
+	rank     int // position in name order
 
 	visit, lowest int // Tarjan's numbers; visit is 0 until the search gets here
 	component     *function
@@ -29,55 +31,72 @@ type call struct {
 	spanning       bool
 }
 
-// callGraph returns the functions below root in name order, with all their calls.
-func callGraph(root *sampleprof.Context) []*function {
-	type visit struct {
-		context *sampleprof.Context
-		of      *function
-	}
-	var functions []*function
-	byName := map[sampleprof.GUID]*function{}
-	calls := map[[2]*function]*call{}
-	level, next := []visit{{context: root}}, []visit(nil)
-	for ; len(level) > 0; level, next = next, level[:0] {
-		for _, caller := range level {
-			for _, context := range caller.context.Children {
-				callee := byName[context.Name.GUID]
-				if callee == nil {
-					callee = &function{name: context.Name}
-					byName[context.Name.GUID] = callee
-					functions = append(functions, callee)
-				}
-				if context.Function != nil {
-					callee.contexts = append(callee.contexts, context)
-				}
-				if len(context.Children) > 0 {
-					next = append(next, visit{context, callee})
-				}
-				if caller.of == nil {
-					continue
-				}
-				c := calls[[2]*function{caller.of, callee}]
-				if c == nil {
-					c = &call{caller: caller.of, callee: callee}
-					calls[[2]*function{caller.of, callee}] = c
-					caller.of.calls = append(caller.of.calls, c)
-				}
-				c.weight = saturate.Add(c.weight, context.CallCount())
-			}
-		}
-	}
-	sortByName(functions)
-	return functions
+// A sampledContext is a context that has a function.
+type sampledContext struct {
+	*sampleprof.Context
+	depth    int // the number of its callers
+	position int // among those of its function, depth first
 }
 
-func sortByName(functions []*function) {
-	slices.SortFunc(functions, func(a, b *function) int { return a.name.Compare(b.name) })
-	for i, f := range functions {
+// A graph is the call graph that a tree of contexts implies.
+type graph struct {
+	functions []*function
+	byName    map[sampleprof.GUID]*function
+}
+
+// addTree adds the contexts below root, and yields each one's function. Most of a
+// walk's time goes to cache misses, so whoever else needs one can share this.
+func (g *graph) addTree(root *sampleprof.Context) iter.Seq[*sampleprof.Function] {
+	return func(yield func(*sampleprof.Function) bool) {
+		g.byName = map[sampleprof.GUID]*function{}
+		g.addCallees(root, &function{}, 0, yield)
+	}
+}
+
+func (g *graph) addCallees(parent *sampleprof.Context, caller *function, depth int, yield func(*sampleprof.Function) bool) bool {
+	for _, context := range parent.Children {
+		c := g.call(caller, context.Name)
+		if context.Function != nil {
+			c.weight = saturate.Add(c.weight, context.CallCount())
+			c.callee.contexts = append(c.callee.contexts, sampledContext{context, depth, len(c.callee.contexts)})
+			if !yield(context.Function) {
+				return false
+			}
+		}
+		if !g.addCallees(context, c.callee, depth+1, yield) {
+			return false
+		}
+	}
+	return true
+}
+
+// call returns the edge from caller to a function, adding what is missing.
+func (g *graph) call(caller *function, name sampleprof.Name) *call {
+	if c := caller.callTo[name.GUID]; c != nil {
+		return c
+	}
+	callee := g.byName[name.GUID]
+	if callee == nil {
+		callee = &function{name: name}
+		g.byName[name.GUID], g.functions = callee, append(g.functions, callee)
+	}
+	if caller.callTo == nil {
+		caller.callTo = map[sampleprof.GUID]*call{}
+	}
+	c := &call{caller: caller, callee: callee}
+	caller.callTo[name.GUID], caller.calls = c, append(caller.calls, c)
+	return c
+}
+
+// sort puts functions and calls in name order, and contexts breadth first.
+func (g *graph) sort() {
+	slices.SortFunc(g.functions, func(a, b *function) int { return a.name.Compare(b.name) })
+	for i, f := range g.functions {
 		f.rank = i
 	}
-	for _, f := range functions {
+	for _, f := range g.functions {
 		slices.SortFunc(f.calls, func(a, b *call) int { return cmp.Compare(a.callee.rank, b.callee.rank) })
+		slices.SortFunc(f.contexts, func(a, b sampledContext) int { return cmp.Or(a.depth-b.depth, a.position-b.position) })
 	}
 }
 

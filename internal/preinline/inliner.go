@@ -22,10 +22,9 @@ type inliner struct {
 	candidates queue
 }
 
-func (in *inliner) run(functions []*function) {
-	dropColdCalls(functions, in.cold)
+func (in *inliner) run(topDown []*function) {
 	in.inlined = map[*sampleprof.Context]bool{}
-	for _, f := range topDown(functions, in.SortCycles) {
+	for _, f := range topDown {
 		if base := in.gather(f); base != nil {
 			in.inlineInto(base)
 		}
@@ -35,8 +34,8 @@ func (in *inliner) run(functions []*function) {
 // gather merges the contexts of f that no caller has inlined, and returns the
 // result, or nil if there are none.
 func (in *inliner) gather(f *function) (base *sampleprof.Context) {
-	for _, context := range f.contexts {
-		if context = context.Holder(); context != nil && !in.inlined[context] {
+	for _, sampled := range f.contexts {
+		if context := sampled.Holder(); context != nil && !in.inlined[context] {
 			base = in.root.Promote(context)
 		}
 	}

@@ -6,7 +6,6 @@
 package probe
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"sync"
@@ -47,7 +46,8 @@ type Scope struct {
 // safe for concurrent use.
 type Table struct {
 	section     []byte
-	records     []record // ascending by anchor, then in section order
+	records     []record
+	firstAt     map[sampleprof.GUID]int // by anchor, the head of a list through record.next
 	descriptors *descriptors
 }
 
@@ -60,10 +60,10 @@ func Index(probeSection, descriptorSection []byte) (*Table, error) {
 	)
 	other.Go(func() { t.descriptors, descriptorErr = indexDescriptors(descriptorSection) })
 	records, err := scanRecords(probeSection)
-	slices.SortFunc(records, func(a, b record) int {
-		return cmp.Or(cmp.Compare(a.anchor, b.anchor), cmp.Compare(a.offset, b.offset))
-	})
-	t.records = records
+	t.records, t.firstAt = records, make(map[sampleprof.GUID]int, len(records))
+	for i, r := range slices.Backward(records) {
+		records[i].next, t.firstAt[r.anchor] = t.firstAt[r.anchor], i
+	}
 	other.Wait()
 	if err != nil {
 		return nil, fmt.Errorf("section .pseudo_probe: %w", err)
@@ -76,12 +76,9 @@ func Index(probeSection, descriptorSection []byte) (*Table, error) {
 
 // anchoredAt returns the records that belong to a name, in section order.
 func (t *Table) anchoredAt(name sampleprof.GUID) []record {
-	first, _ := slices.BinarySearchFunc(t.records, name, func(r record, name sampleprof.GUID) int {
-		return cmp.Compare(r.anchor, name)
-	})
-	end := first
-	for end < len(t.records) && t.records[end].anchor == name {
-		end++
+	var records []record
+	for i, more := t.firstAt[name]; more; i, more = t.records[i].next, t.records[i].next != 0 {
+		records = append(records, t.records[i])
 	}
-	return t.records[first:end]
+	return records
 }

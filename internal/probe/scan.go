@@ -35,6 +35,7 @@ const maxDepth = 10_000
 // A record is where a top-level scope lies, and what decoding it needs.
 type record struct {
 	anchor sampleprof.GUID // the symbol that it starts from
+	next   int             // the index of the next record with that anchor, or 0
 	offset int
 	// chain is where the records before this one leave the address. It is zero
 	// unless one of them had an absolute address.
@@ -115,6 +116,10 @@ func (s *scanner) scope(depth int) {
 	}
 	s.record.scopes++
 	s.record.probes += probes
+	if rest := s.Rest(); depth == 0 && probes > 0 && len(rest) > 1 && rest[0] == 0 && rest[1]&isSentinel != 0 {
+		s.record.anchor = sampleprof.GUID(readEntry(&s.Cursor).operand)
+		probes--
+	}
 	for probes > 0 {
 		if !s.absolute {
 			if probes -= s.skipPlainProbes(probes); probes == 0 {
@@ -133,7 +138,7 @@ func (s *scanner) scope(depth int) {
 func (s *scanner) probe() {
 	switch e := readEntry(&s.Cursor); {
 	case e.flags&isSentinel != 0:
-		s.record.anchor = sampleprof.GUID(e.operand)
+		s.Failf("a sentinel probe is not the first of its function")
 	case s.absolute || e.flags&isStep == 0:
 		s.absolute, s.addr = true, e.address(s.addr)
 	}
