@@ -1,12 +1,14 @@
 package correlate_test
 
 import (
+	"encoding/hex"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"profsmith/correlate"
 	"profsmith/instrprof"
 	"profsmith/internal/instrtest"
 	"profsmith/internal/oracle"
@@ -166,6 +168,29 @@ func dSYM(t testing.TB) string {
 	oracle.RunIn(t, dir, "ld64.lld-22", link...)
 	oracle.RunIn(t, dir, "dsymutil-22", "app")
 	return filepath.Join(dir, "app.dSYM")
+}
+
+func TestBundleIsFoundByUUID(t *testing.T) {
+	t.Parallel()
+	bundle := dSYM(t)
+	digits := strings.Fields(oracle.Run(t, "llvm-dwarfdump-22", "--uuid", bundle))[1]
+	uuid, err := hex.DecodeString(strings.ReplaceAll(digits, "-", ""))
+	if err != nil {
+		t.Fatal(err)
+	}
+	set, err := correlate.Open(correlate.Options{Paths: []string{bundle}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer set.Close()
+	module := instrprof.Module{RawVersion: 10, BuildIDs: [][]byte{uuid}, CounterBytes: 184}
+	if d, err := set.Describe(module); err != nil || len(d.Probes) != 10 {
+		t.Errorf("got %+v, %v; want 10 probes", d, err)
+	}
+	uuid[0]++
+	if _, err := set.Describe(module); err == nil {
+		t.Error("the profile of another build was accepted")
+	}
 }
 
 func TestShowEqualsLLVM(t *testing.T) {

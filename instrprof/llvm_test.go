@@ -212,6 +212,7 @@ func TestOptionsEqualLLVM(t *testing.T) {
 // The hashes of long functions tell clang 22 from earlier ones, and the version must follow.
 func TestVersionKeepsHashesValid(t *testing.T) {
 	t.Parallel()
+	var all []string
 	for release, want := range map[int]int{14: 7, 19: 12, 22: 13} {
 		raws := instrtest.Run(t, instrtest.Compile(t, release, "-fprofile-instr-generate", "long.cpp"), "1.profraw")
 		out := filepath.Join(t.TempDir(), "out.profdata")
@@ -226,6 +227,16 @@ func TestVersionKeepsHashesValid(t *testing.T) {
 		if release == 22 {
 			instrtest.Refuses(t, "hashes of clang 22", "merge --llvm=19 -o "+out, raws...)
 		}
+		all = append(all, raws...)
+	}
+	// Coverage needs no one version, so a mixture is merged, with a warning.
+	mixture := ""
+	for i := range 12 {
+		mixture += fmt.Sprintf("f%d\n%d\n1\n1\n", i, 1<<60-1-i)
+	}
+	r := instrtest.Try(t, "merge -o -", append(all, text(t, mixture))...)
+	if r.Status != 0 || !strings.Contains(r.Stderr, "of clang 22 and of an older clang") {
+		t.Errorf("status %d, message %q", r.Status, r.Stderr)
 	}
 }
 
