@@ -33,7 +33,9 @@ func readSource(path string, built time.Time) *sourceFile {
 	if err != nil {
 		return &sourceFile{note: "not readable"}
 	}
-	file := &sourceFile{lines: strings.Split(strings.TrimSuffix(text, "\n"), "\n")}
+	// C compilers count a lone CR as the end of a line too.
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	file := &sourceFile{lines: strings.Split(strings.TrimRight(text, " \t\n"), "\n")}
 	if info.ModTime().After(built) {
 		file.note = "newer than the binary, so lines may have moved"
 	}
@@ -55,7 +57,7 @@ func (s *sourceFile) excerpt(numbers []int) []sourceLine {
 			next = number
 		}
 		for ; next <= min(number+1, len(s.lines)); next++ {
-			text := strings.TrimRight(s.lines[next-1], " \t\r")
+			text := strings.TrimRight(s.lines[next-1], " \t")
 			if len(text) > maxLineLength {
 				text = strings.ToValidUTF8(text[:maxLineLength], "") + "…"
 			}
