@@ -85,7 +85,7 @@ func (b *binary) readUnit(u *dwarf.Unit, withSource bool) []Function {
 		f := Function{Probe: probe}
 		if withSource {
 			decl := enclosing[len(enclosing)-2].Decl()
-			f.LinkageName, f.File, f.Line = string(decl.Name), decl.File.Path(), decl.Line
+			f.LinkageName, f.File, f.Line = string(decl.Name), decl.File.RelativePath(), decl.Line
 		}
 		functions = append(functions, f)
 	}

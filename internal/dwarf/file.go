@@ -2,6 +2,7 @@ package dwarf
 
 import (
 	"path"
+	"strings"
 
 	"profsmith/internal/wire"
 )
@@ -23,6 +24,16 @@ func (f File) Path() string {
 	return ""
 }
 
+// RelativePath is [File.Path] without the directory of the compilation in front.
+func (f File) RelativePath() string {
+	if f.unit == nil {
+		return ""
+	}
+	return strings.TrimPrefix(f.Path(), path.Clean(f.unit.linked().compDir())+"/")
+}
+
+func (u *Unit) compDir() string { return string(Value{u, u.root().compDir}.Text()) }
+
 // readPaths reads the table of files in the header of u's line table.
 func (u *Unit) readPaths() []string {
 	h, ok := u.readLineHeader()
@@ -31,7 +42,7 @@ func (u *Unit) readPaths() []string {
 	}
 	c := &h.files
 	defer u.data.check(c, ".debug_line")
-	compDir := []string{string(Value{u, u.root().compDir}.Text())}
+	compDir := []string{u.compDir()}
 	if h.version == 5 {
 		dirs := u.readPathTable(c, h.encoding, compDir)
 		return u.readPathTable(c, h.encoding, dirs)

@@ -20,7 +20,7 @@ func (u *Unit) Full() *Unit {
 		if root.dwoName.form == 0 || !root.hasCode || u.data.openSplit == nil {
 			return
 		}
-		split, err := u.data.openSplit(Skeleton{string(Value{u, root.dwoName}.Text()), string(Value{u, root.compDir}.Text()), u})
+		split, err := u.data.openSplit(Skeleton{string(Value{u, root.dwoName}.Text()), u.compDir(), u})
 		if err != nil {
 			u.data.faults.add(err)
 			return
@@ -56,7 +56,8 @@ func NewPackage(sections Sections, index []byte) (*Package, error) {
 	const columnInfo, columnAbbrev, columnStrOffsets, columnRngLists = 1, 3, 6, 8
 	c := (&Data{sections: sections}).cursor(index, 0)
 	// GNU's version 2 fills four bytes, the standard's version 5 the first two.
-	version := c.U16() | c.U16()
+	first, second := c.U16(), c.U16()
+	version := first | second
 	if version != 2 && version != 5 {
 		c.Failf("the index has version %d, not 2 or 5", version)
 	}

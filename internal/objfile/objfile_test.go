@@ -57,8 +57,9 @@ func TestInflateChecksItsInput(t *testing.T) {
 	content := bytes.Repeat([]byte{7}, size)
 	var buffer bytes.Buffer
 	w := zlib.NewWriter(&buffer)
-	w.Write(content)
-	w.Close()
+	if _, err := w.Write(content); err != nil || w.Close() != nil {
+		t.Fatal("cannot compress")
+	}
 	packed := buffer.Bytes()
 
 	if got, err := inflate(elf.COMPRESS_ZLIB, packed, size); err != nil || !bytes.Equal(got, content) {

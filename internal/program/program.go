@@ -108,10 +108,10 @@ func (p *Program) readOutline() error {
 // readLayout checks that the file is a linked program for a known machine.
 func (p *Program) readLayout() error {
 	f := p.file
-	switch {
-	case f.Machine == elf.EM_X86_64:
+	switch f.Machine {
+	case elf.EM_X86_64:
 		p.decode = insn.X86
-	case f.Machine == elf.EM_AARCH64:
+	case elf.EM_AARCH64:
 		p.decode = insn.ARM64
 	default:
 		return fmt.Errorf("%s: the machine is %v; only x86-64 and AArch64 are supported", f.Path, f.Machine)
