@@ -85,7 +85,7 @@ func (f *inflater) inflate() error {
 func (f *inflater) readPieces(p []byte) (int, error) {
 	for len(f.piece) == 0 {
 		if f.out.Len() > maxSectionSize {
-			f.fail(errors.New("over 256 MiB of plain records lie between two compressed ones"))
+			return 0, f.fail(errors.New("over 256 MiB of plain records lie between two compressed ones"))
 		}
 		if err := f.nextRecord(); err != nil {
 			return 0, err

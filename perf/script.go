@@ -71,8 +71,8 @@ func (d *Decoder) readScript(ctx context.Context, in input, h *Handler) (Summary
 
 func (r *scriptReader) cut(b *block) (int, error) {
 	if b.index == 0 {
-		if i := bytes.IndexByte(b.data[:min(len(b.data), 1024)], 0); i >= 0 {
-			return 0, fmt.Errorf("at byte %d: %w", i, ErrNotRecording)
+		if err := checkText(b.data); err != nil {
+			return 0, err
 		}
 	}
 	if r.dialect == nil || !r.dialect.settled() {
@@ -86,6 +86,17 @@ func (r *scriptReader) cut(b *block) (int, error) {
 		return 0, &lineError{textPlace{b.index, 1}, fmt.Errorf("no sample ends within %d MiB: %w", maxSampleText>>20, ErrNotRecording)}
 	}
 	return n, nil
+}
+
+// checkText refuses, by its start, what is not lines of text.
+func checkText(start []byte) error {
+	if i := bytes.IndexByte(start[:min(len(start), 1024)], 0); i >= 0 {
+		return fmt.Errorf("at byte %d: %w", i, ErrNotRecording)
+	}
+	if line, _ := lineAt(start, 0); bytes.IndexByte(line, '\r') >= 0 {
+		return errors.New("line 1: lines end in a carriage return alone; convert them to line feeds")
+	}
+	return nil
 }
 
 func (r *scriptReader) readBlock(p *sampleParser, b *block) {

@@ -100,7 +100,7 @@ func (p *sampleParser) addCount(line []byte) bool {
 
 // addFrame reads the line if it is a frame.
 func (p *sampleParser) addFrame(line []byte) bool {
-	if line[0] != '\t' && !(p.dialect.spacedFrames && p.dialect.isFrame(line)) {
+	if line[0] != '\t' && !p.dialect.isFrame(line) {
 		return false
 	}
 	address, file, ok := parseFrame(line)

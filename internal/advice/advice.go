@@ -45,6 +45,12 @@ func NoBranchStacks() Problem {
 		"for exact counts, record with perf record -b on a CPU that has branch records"}
 }
 
+// EmptyBranchStacks is for branch stacks that were asked for but never filled.
+func EmptyBranchStacks() Problem {
+	return Problem{"every branch stack in the recording is empty, as happens in virtual machines",
+		"record on hardware that has branch records, or without -b"}
+}
+
 // FilteredBranches is for branch stacks that leave out some taken branches.
 func FilteredBranches(event string) Problem {
 	return Problem{fmt.Sprintf("event %q records only some kinds of branch, which does not tell what ran between them", event),
@@ -57,14 +63,17 @@ func HardwareTrace(kind string) Problem {
 		"convert it with: perf inject --itrace=i1000il64 --strip -i perf.data -o branches.data"}
 }
 
-// NoSuchEvent is for a chosen event that has no samples.
+// NoSuchEvent is for a chosen event, or the default one, that has no samples.
 func NoSuchEvent(event string, sampled []string) Problem {
 	if len(sampled) == 0 || slices.Equal(sampled, []string{""}) {
 		return Problem{fmt.Sprintf("the recording does not name its events, so %q cannot be chosen", event),
 			"leave out --event, or add the event field to perf script -F"}
 	}
-	return Problem{fmt.Sprintf("the recording has no samples of event %q", event),
-		"give --event one of: " + strings.Join(sampled, ", ")}
+	lack := fmt.Sprintf("the recording has no samples of event %q", event)
+	if event == "" {
+		lack = "the recording has no samples of its main event"
+	}
+	return Problem{lack, "give --event one of: " + strings.Join(sampled, ", ")}
 }
 
 // NoSuchProcess is for --pid when those processes have no samples in the binary.

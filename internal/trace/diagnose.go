@@ -18,10 +18,14 @@ func (s *Stats) WhyUnsampled(i int, binary *objfile.File, opts Options) error {
 		return advice.HardwareTrace(s.HardwareTrace)
 	case s.Samples == 0:
 		return advice.NoSamples()
-	case opts.Event != "" && s.Dropped.OtherEvent == s.Samples:
+	case s.Dropped.NoBranches > 0 && s.BranchSamples == 0:
+		return advice.EmptyBranchStacks()
+	case s.Dropped.OtherEvent == s.Samples:
 		var names []string
 		for _, e := range s.Events {
-			names = append(names, e.Name)
+			if e.Samples > 0 {
+				names = append(names, e.Name)
+			}
 		}
 		return advice.NoSuchEvent(opts.Event, names)
 	case opts.Kernel && match < ByName:

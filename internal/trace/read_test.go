@@ -353,6 +353,7 @@ func TestWhyUnsampled(t *testing.T) {
 		"--show-mmap-events":     {Recording: recorded(hit(2, 1, baseA))},
 		"no sample is in":        {Recording: recorded(load(1, 1, baseB, "/app"), hit(2, 1, baseA))},
 		"perf inject":            {Recording: recorded(perftest.Raw{Type: 71, Body: make([]byte, 40)})},
+		"every branch stack":     {Recording: recorded(load(1, 1, baseA, "/app"), perftest.Sample{Time: 2, PID: 1})},
 		"one of: cycles:u":       {mapped, Options{Event: "other"}},
 		"given with --pid":       {mapped, Options{PIDs: []int{5}}},
 		"where the kernel was l": {mapped, Options{Kernel: true}},

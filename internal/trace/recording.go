@@ -157,10 +157,14 @@ func (r *recording) sumUp(summary perf.Summary) (Stats, error) {
 		stats.Mapped = append(stats.Mapped, path)
 	}
 	stats.Warnings = r.warnings(summary, seen)
+	if summary.HardwareTrace != "" && stats.Used > 0 && r.survey == nil {
+		stats.Warnings = append(stats.Warnings, advice.HardwareTrace(summary.HardwareTrace).Error())
+	}
 	var refusal error
 	for i, t := range r.targets {
 		f := &r.matcher.found[i]
-		if stats.Binaries[i].Match = f.match; !r.hasMappings && !r.opts.Kernel {
+		assumed := !r.hasMappings && !r.opts.Kernel || f.match == NotMapped && stats.Binaries[i].Samples > 0
+		if stats.Binaries[i].Match = f.match; assumed {
 			stats.Binaries[i].Match = NoMappings
 		}
 		warning, err := f.verdict(t)

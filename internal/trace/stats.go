@@ -76,7 +76,7 @@ type Match int
 // The ways to recognise a binary.
 const (
 	NotMapped  Match = iota // there are mapping events, but none of the binary
-	NoMappings              // there are none, so link-time addresses were assumed
+	NoMappings              // no event placed it, so link-time addresses were assumed
 	ByName
 	ByBuildID
 )
