@@ -8,6 +8,7 @@ import (
 	"profsmith/internal/attribute"
 	"profsmith/internal/counts"
 	"profsmith/internal/preinline"
+	"profsmith/internal/spread"
 	"profsmith/sampleprof"
 )
 
@@ -76,7 +77,7 @@ func (b *Binary) checkGoesWith(first *Binary) error {
 func (b *Binary) usable(t counts.Table, opts Options) counts.Table {
 	switch {
 	case len(t.Blocks) == 0:
-		return counts.Table{Blocks: []counts.Block{{}}}
+		return counts.Table{Blocks: []counts.Block{spread.Spread(b.program, t.Hits, opts.Workers)}}
 	case opts.IgnoreStacks || !t.HasContexts:
 		return counts.Table{Blocks: []counts.Block{t.Flatten()}}
 	}
