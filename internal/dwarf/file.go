@@ -13,8 +13,17 @@ type File struct {
 	index uint64
 }
 
-// Path returns the file's path, joined to its directories, or "" if it is unknown.
+// Path returns the file's path, joined to the directory of the compilation, or "" if it is unknown.
 func (f File) Path() string {
+	relative := f.RelativePath()
+	if relative == "" {
+		return ""
+	}
+	return path.Clean(joinPath(f.unit.linked().compDir(), relative))
+}
+
+// RelativePath returns the path as the compiler wrote it, or "" if it is unknown.
+func (f File) RelativePath() string {
 	if f.unit == nil {
 		return ""
 	}
@@ -22,14 +31,6 @@ func (f File) Path() string {
 		return paths[f.index]
 	}
 	return ""
-}
-
-// RelativePath is [File.Path] without the directory of the compilation in front.
-func (f File) RelativePath() string {
-	if f.unit == nil {
-		return ""
-	}
-	return strings.TrimPrefix(f.Path(), path.Clean(f.unit.linked().compDir())+"/")
 }
 
 func (u *Unit) compDir() string { return string(Value{u, u.root().compDir}.Text()) }
@@ -42,19 +43,18 @@ func (u *Unit) readPaths() []string {
 	}
 	c := &h.files
 	defer u.data.check(c, ".debug_line")
-	compDir := []string{u.compDir()}
 	if h.version == 5 {
-		dirs := u.readPathTable(c, h.encoding, compDir)
+		dirs := u.readPathTable(c, h.encoding, nil)
 		return u.readPathTable(c, h.encoding, dirs)
 	}
 
 	// Before DWARF 5 both tables count from 1.
-	dirs, paths := compDir, []string{""}
+	dirs, paths := []string{""}, []string{""}
 	for name := c.CString(); len(name) > 0; name = c.CString() {
-		dirs = append(dirs, joinPath(compDir, 0, name))
+		dirs = append(dirs, string(name))
 	}
 	for name := c.CString(); len(name) > 0; name = c.CString() {
-		paths = append(paths, joinPath(dirs, c.ULEB(), name))
+		paths = append(paths, pathIn(dirs, c.ULEB(), name))
 		c.ULEB() // time
 		c.ULEB() // size
 	}
@@ -88,14 +88,22 @@ func (u *Unit) readPathTable(c *wire.Cursor, e encoding, dirs []string) []string
 				e.read(c, col.form)
 			}
 		}
-		paths[i] = joinPath(dirs, dir, name)
+		paths[i] = pathIn(dirs, dir, name)
 	}
 	return paths
 }
 
-func joinPath(dirs []string, index uint64, name []byte) string {
-	if path.IsAbs(string(name)) || index >= uint64(len(dirs)) {
+// pathIn joins name to one of dirs, unless that is the first: the directory of the compilation.
+func pathIn(dirs []string, index uint64, name []byte) string {
+	if index == 0 || index >= uint64(len(dirs)) {
 		return string(name)
 	}
-	return path.Join(dirs[index], string(name))
+	return joinPath(dirs[index], string(name))
+}
+
+func joinPath(dir, name string) string {
+	if dir == "" || path.IsAbs(name) {
+		return name
+	}
+	return strings.TrimSuffix(dir, "/") + "/" + name
 }
