@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"iter"
 	"slices"
-	"sort"
 	"sync"
 
 	"profsmith/internal/probe"
@@ -96,9 +95,8 @@ func (p *Program) decodeProbes(f *Function) *probe.Function {
 	ranges = slices.CompactFunc(ranges, func(a, b *Range) bool { return a.Start == b.Start })
 	var parts []probe.Part
 	for _, r := range ranges {
-		symbols := p.codeSymbols
-		for i := sort.Search(len(symbols), func(i int) bool { return symbols[i].addr >= r.Start }); i < len(symbols) && symbols[i].addr == r.Start; i++ {
-			parts = append(parts, probe.Part{Symbol: p.symbols[symbols[i].index].Name, Start: r.Start, End: r.End})
+		for _, symbol := range p.symbolsAt(r.Start) {
+			parts = append(parts, probe.Part{Symbol: p.symbols[symbol.index].Name, Start: r.Start, End: r.End})
 		}
 	}
 	decoded, err := table.Decode(f.Name, parts)
