@@ -41,7 +41,10 @@ func newHexPairs() *hexPairs {
 }
 
 // lowDigits is how many digits of an address are converted each time.
-const lowDigits = 6
+const (
+	lowDigits = 6
+	lowMask   = 1<<(4*lowDigits) - 1
+)
 
 // low returns the number in the first [lowDigits] of w, or a negative one.
 func (t *hexPairs) low(w *window) int64 {
@@ -85,7 +88,7 @@ func (p *branchParser) adapt(guess *prefix, w *window) bool {
 	}
 	size := 2 + digits - lowDigits
 	mask := ^uint64(0) >> (64 - 8*min(size, 8))
-	*guess = prefix{size, w.word(0) & mask, mask, w.word(max(size-8, 0)), value &^ (1<<(4*lowDigits) - 1)}
+	*guess = prefix{size, w.word(0) & mask, mask, w.word(max(size-8, 0)), value &^ lowMask}
 	p.recent[p.learnt%len(p.recent)] = *guess
 	p.learnt++
 	return true

@@ -121,21 +121,24 @@ func labelFollows(words []word) bool {
 }
 
 // parseFrame reads a line of a call stack, "address [symbol] [(file)]".
-func parseFrame(line []byte) (address uint64, file []byte, ok bool) {
+func parseFrame(line []byte) (address uint64, rest []byte, ok bool) {
 	start := skipSpace(line, 0)
 	address, n := leadingHex(line[start:])
-	rest := line[start+n:]
-	if n == 0 || len(rest) > 0 && !isSpace(rest[0]) {
-		return 0, nil, false
+	rest = line[start+n:]
+	return address, rest, n > 0 && (len(rest) == 0 || isSpace(rest[0]))
+}
+
+// frameFile returns the file in what follows a frame's address, or nil.
+func frameFile(rest []byte) []byte {
+	if len(rest) == 0 || rest[len(rest)-1] != ')' {
+		return nil
 	}
-	if len(rest) > 0 && rest[len(rest)-1] == ')' {
-		i := max(bytes.LastIndex(rest, []byte(" (/")), bytes.LastIndex(rest, []byte(" ([")))
-		if i < 0 {
-			i = bytes.LastIndex(rest, []byte(" ("))
-		}
-		if i >= 0 {
-			file = rest[i+len(" (") : len(rest)-1]
-		}
+	i := max(bytes.LastIndex(rest, []byte(" (/")), bytes.LastIndex(rest, []byte(" ([")))
+	if i < 0 {
+		i = bytes.LastIndex(rest, []byte(" ("))
 	}
-	return address, file, true
+	if i < 0 {
+		return nil
+	}
+	return rest[i+len(" (") : len(rest)-1]
 }

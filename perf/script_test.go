@@ -37,6 +37,8 @@ func scriptCases() []scriptCase {
 		{"inlined frames and source lines", "a 5 1.000000: e: \n\t10 g (inlined)\n  a.c:1\n\t10 f (/a)\n  a.c:2\n\t10 f (/a)\n\n",
 			[]string{"1 e -1/5 10 [10 10] []"}, 0},
 		{"bad record", "# comment\n 0x1/0x2/P 0x3/0xZ/P 0x5/0x6/P\nWarning!\n", []string{"1  -1/-1 2 [] [{1 2}]"}, 2},
+		{"frames alike", "\t    55aa00001234\n\t    55aa00ffffff\n\t    55aa01000000\n\t            1234\n\t          123456\n 0x1/0x2/P\n",
+			[]string{"1  -1/-1 55aa00001234 [55aa00001234 55aa00ffffff 55aa01000000 1234 123456] [{1 2}]"}, 0},
 		{"bad frame", "\t400\n\t4?1\n\t402\n 0x1/0x2/P\n", []string{"1  -1/-1 400 [400 0 402] [{1 2}]"}, 1},
 	}
 }

@@ -28,7 +28,7 @@ type sampleParser struct {
 	sample    Sample
 	open      bool // sample has a heading or frames
 	inlined   bool // its last frame is marked as inlined
-	hasFiles  bool
+	bare      bool // its last frame is an address and nothing else
 	branches  *branchParser
 	lastEvent *Event
 	known     map[string]*Event
@@ -64,7 +64,11 @@ func (p *sampleParser) parse(b *block) error {
 				stackEnd = p.line
 			}
 			p.flush()
-		case line[0] == '#', p.addCount(line), p.addFrame(line):
+		case line[0] == '#', p.addCount(line):
+		case p.addFrame(line):
+			if p.bare && len(line) == frameSize-1 && pos == start+frameSize {
+				pos = p.addFramesAlike(b.data, pos)
+			}
 		default:
 			at := findBranch(line)
 			if at == skipSpace(line, 0) && stackEnd == p.line-1 {
@@ -103,21 +107,51 @@ func (p *sampleParser) addFrame(line []byte) bool {
 	if line[0] != '\t' && !p.dialect.isFrame(line) {
 		return false
 	}
-	address, file, ok := parseFrame(line)
+	address, rest, ok := parseFrame(line)
 	if !ok {
 		return false
 	}
+	file := frameFile(rest)
 	// perf repeats a frame for each function inlined at its address.
 	s := &p.sample
 	if last := len(s.Stack) - 1; p.inlined && s.Stack[last] == address {
-		s.Stack, s.StackFiles = s.Stack[:last], s.StackFiles[:last]
+		s.Stack, s.StackFiles = s.Stack[:last], s.StackFiles[:min(last, len(s.StackFiles))]
 	}
-	if p.inlined = string(file) == "inlined"; p.inlined {
-		file = nil
+	if p.inlined = string(file) == "inlined"; file != nil && !p.inlined {
+		p.padFiles()
+		s.StackFiles = append(s.StackFiles, file)
 	}
-	s.Stack, s.StackFiles = append(s.Stack, address), append(s.StackFiles, file)
-	p.open, p.hasFiles = true, p.hasFiles || file != nil
+	s.Stack = append(s.Stack, address)
+	p.open, p.bare = true, len(rest) == 0
 	return true
+}
+
+// padFiles gives the frames that name no file their empty entries.
+func (p *sampleParser) padFiles() {
+	for s := &p.sample; len(s.StackFiles) < len(s.Stack); {
+		s.StackFiles = append(s.StackFiles, nil)
+	}
+}
+
+// frameSize is the length of a line that has only an address, as perf pads it.
+const frameSize = len("\t0123456789abcdef\n")
+
+// addFramesAlike reads frames from pos on while they differ from the line
+// before only in their low digits, and returns where it stopped.
+func (p *sampleParser) addFramesAlike(data []byte, pos int) int {
+	const lowAt = frameSize - 1 - lowDigits
+	s, before := &p.sample, (*window)(data[pos-frameSize:cap(data)])
+	high := s.Stack[len(s.Stack)-1] &^ lowMask
+	for ; pos+frameSize <= len(data); pos += frameSize {
+		line := (*[padding]byte)(data[pos : pos+padding])
+		w, low := (*window)(line[:]), p.branches.pairs.low((*window)(line[lowAt:]))
+		if w.word(0) != before.word(0) || w.word(lowAt-8) != before.word(lowAt-8) || low < 0 || w[frameSize-1] != '\n' {
+			break
+		}
+		s.Stack = append(s.Stack, high|uint64(low))
+		p.line++
+	}
+	return pos
 }
 
 // addHeading reads a line without branches, which the text in after follows.
@@ -128,7 +162,7 @@ func (p *sampleParser) addHeading(line, after []byte) {
 	case len(p.sample.Stack) > 0 && !h.timed && (isSourceLine(line) || p.dialect.isFrame(next) && !p.dialect.bareIDs):
 		if !isSourceLine(line) { // The frames beyond would be wrong callers.
 			p.noteBadLine()
-			p.sample.Stack, p.sample.StackFiles = append(p.sample.Stack, 0), append(p.sample.StackFiles, nil)
+			p.sample.Stack = append(p.sample.Stack, 0)
 		}
 	case p.dialect.isFrame(next):
 		if id, ok := wholeDecimal(line[skipSpace(line, 0):]); ok && id <= math.MaxInt32 && len(line) <= maxIDWidth {
@@ -210,8 +244,8 @@ func (p *sampleParser) flush() {
 	} else if s.IP == 0 && len(s.Branches) > 0 {
 		s.IP = s.Branches[0].To
 	}
-	if !p.hasFiles {
-		s.StackFiles = s.StackFiles[:0]
+	if len(s.StackFiles) > 0 {
+		p.padFiles()
 	}
 	s.Time = p.time
 	p.emit(p.worker, s)
@@ -223,7 +257,7 @@ func (p *sampleParser) reset() {
 	s := &p.sample
 	s.Event, s.PID, s.TID, s.Weight, s.IP = nil, NoID, NoID, 1, 0
 	s.Stack, s.StackFiles, s.Branches = s.Stack[:0], s.StackFiles[:0], s.Branches[:0]
-	p.open, p.inlined, p.hasFiles = false, false, false
+	p.open, p.inlined = false, false
 }
 
 func (p *sampleParser) noteBadLine() {
