@@ -10,8 +10,9 @@ import (
 
 // A cost is what a command took.
 type cost struct {
-	seconds float64
-	peakKiB float64
+	seconds    float64
+	cpuSeconds float64 // on all cores together, in the same run
+	peakKiB    float64
 }
 
 func (c cost) time() string {
@@ -33,18 +34,27 @@ func (b *bench) measure(commands ...[]string) []cost {
 	costs := slices.Repeat([]cost{{seconds: math.Inf(1)}}, len(commands))
 	for range b.runs {
 		for i, command := range commands {
-			// A child of this process would start with our own peak as its peak.
-			timed := append([]string{"/usr/bin/time", "--format=%M", "--output=peak"}, command...)
-			start := time.Now()
-			b.RunTo(nil, timed...)
-			seconds := time.Since(start).Seconds()
-			var peakKiB float64
-			_, err := fmt.Sscan(string(b.Read("peak")), &peakKiB)
-			b.Check(err)
-			costs[i] = cost{min(costs[i].seconds, seconds), max(costs[i].peakKiB, peakKiB)}
+			c := b.measureOnce(command)
+			peakKiB := max(costs[i].peakKiB, c.peakKiB)
+			if c.seconds < costs[i].seconds {
+				costs[i] = c
+			}
+			costs[i].peakKiB = peakKiB
 		}
 	}
 	return costs
+}
+
+// measureOnce goes through GNU time, because a direct child of this process
+// would start with our own peak memory as its peak.
+func (b *bench) measureOnce(command []string) cost {
+	start := time.Now()
+	b.RunTo(nil, append([]string{"/usr/bin/time", "--format=%U %S %M", "--output=usage"}, command...)...)
+	seconds := time.Since(start).Seconds()
+	var user, system, peakKiB float64
+	_, err := fmt.Sscan(string(b.Read("usage")), &user, &system, &peakKiB)
+	b.Check(err)
+	return cost{seconds, user + system, peakKiB}
 }
 
 // same says, as a table cell, whether LLVM reads two profiles to the same text.

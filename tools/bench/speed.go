@@ -25,9 +25,10 @@ func speedPart() part {
 func coresPart() part {
 	p := part{
 		name: "cores",
-		caption: "One core and two. The serial share follows from the two times by Amdahl's law, " +
-			"so it also holds whatever the cores lose by sharing memory and caches:",
-		columns: []string{"Work", "`-j 1`", "`-j 2`", "Speed", "Serial share", "Same profile"},
+		caption: "One core and two. The first serial share follows from the two times by Amdahl's law, " +
+			"so it includes what the cores lose by sharing hardware. The second is the share of the " +
+			"CPU time with `-j 2` during which the other core was idle, to within about 0.02 s:",
+		columns: []string{"Work", "`-j 1`", "`-j 2`", "Speed", "Serial share by speed", "By idle time", "Same profile"},
 	}
 	for _, name := range jobNames() {
 		p.rows = append(p.rows, jobRow("cores/"+name, name, func(b *bench, j job) []string {
@@ -36,10 +37,11 @@ func coresPart() part {
 				return append(command, "-j", cores)
 			}
 			costs := b.measure(on("1"), on("2"))
-			speed := costs[0].seconds / costs[1].seconds
+			one, two := costs[0], costs[1]
+			speed, idle := one.seconds/two.seconds, max(0, 2*two.seconds-two.cpuSeconds)
 			return []string{
-				costs[0].String(), costs[1].String(), fmt.Sprintf("%.2f×", speed), percent(2/speed - 1),
-				b.same(j, "1.prof", "2.prof"),
+				one.String(), two.String(), fmt.Sprintf("%.2f×", speed),
+				percent(2/speed - 1), percent(idle / two.cpuSeconds), b.same(j, "1.prof", "2.prof"),
 			}
 		}))
 	}
