@@ -16,7 +16,7 @@ import (
 // burstCycles is the stretch of the program's time that a burst covers. Bursts
 // start at random times, so only bursts of equal time give all code a share
 // equal to how often it runs. A fixed number of branches would favour slow code.
-const burstCycles = 800
+const burstCycles = 650
 
 // A burst is the outcome of holding a thread once.
 type burst struct {
@@ -24,10 +24,10 @@ type burst struct {
 	machine *runahead.Machine // owns the branches
 	layout  *layout           // the process's code, brought up to date if the burst needs it
 
-	branches []runahead.Branch
-	callers  []frame // at the start, outermost first
-	held     time.Duration
-	refusal  error
+	branches  []runahead.Branch
+	callers   []frame // at the start, outermost first
+	restUntil time.Time
+	refusal   error
 
 	// If the thread ended while it was held: its last ID, and its status.
 	endedID int
@@ -56,7 +56,8 @@ func (b *burst) take(tid int, stacks bool, abandon <-chan struct{}) {
 		if err == nil {
 			err = h.release()
 		}
-		b.held = time.Since(start)
+		// However slow this machine is at it, the thread is held for a small part of its time.
+		b.restUntil = time.Now().Add(min(12*time.Since(start), time.Second))
 	}
 	if errors.Is(err, errEnded) {
 		b.endedID, b.status = h.tid, h.status

@@ -96,7 +96,7 @@ func (f *family) search() {
 }
 
 // searchIfDue searches when a task has been made anywhere on the machine, and now
-// and then in case one was missed, but for at most a fiftieth of the time.
+// and then in case one was missed, but for at most a hundredth of the time.
 func (f *family) searchIfDue(now time.Time) {
 	if now.Before(f.notBefore) {
 		return
@@ -104,7 +104,7 @@ func (f *family) searchIfDue(now time.Time) {
 	if id := newestID(); id != f.newestID || now.After(f.nextDue) {
 		f.newestID, f.nextDue = id, now.Add(10*clockTick)
 		f.search()
-		f.notBefore = now.Add(min(50*time.Since(now), 10*clockTick))
+		f.notBefore = now.Add(min(100*time.Since(now), 10*clockTick))
 	}
 }
 

@@ -36,7 +36,7 @@ func Run(w *perf.Writer, options Options) (Result, error) {
 
 	signals, stop := catchSignals()
 	defer stop()
-	r := recorder{options: options, output: newOutput(w), bursts: make(chan *burst), abandon: make(chan struct{})}
+	r := recorder{options: options, output: newOutput(w), bursts: make(chan *burst, 1024), abandon: make(chan struct{})}
 	if len(options.Command) == 0 {
 		s, err := attach(options.PID, options.Duration)
 		if err != nil {
@@ -81,9 +81,10 @@ func (r *recorder) follow(s subject, signals <-chan os.Signal) {
 		select {
 		case sig := <-signals:
 			s.receive(sig)
-		case b := <-r.bursts:
-			r.collect(s, b)
 		case <-timer.C:
+			for len(r.bursts) > 0 { // Waking up for each would cost as much as taking it.
+				r.collect(s, <-r.bursts)
+			}
 			if root.held == 0 && s.over() {
 				return
 			}
@@ -138,8 +139,7 @@ func (r *recorder) collect(s subject, b *burst) {
 	t.held = false
 	t.process.held--
 	r.pending--
-	// However slow holding a thread proves to be, it loses under a tenth of its time.
-	t.restUntil = time.Now().Add(min(10*b.held, time.Second))
+	t.restUntil = b.restUntil
 	if b.refusal != nil {
 		t.restUntil = time.Now().Add(10 * clockTick)
 	}

@@ -16,10 +16,10 @@ var effort = flag.Int("effort", 1, "compare `N` times as many instructions with 
 // A subject is a child process that runs one instruction at a time.
 type subject struct {
 	Thread
-	t *testing.T
+	t testing.TB
 }
 
-func startSubject(t *testing.T, program string, env ...string) subject {
+func startSubject(t testing.TB, program string, env ...string) subject {
 	runtime.LockOSThread()
 	p, err := os.StartProcess(program, []string{program}, &os.ProcAttr{Env: env, Sys: &syscall.SysProcAttr{Ptrace: true}})
 	if err != nil {

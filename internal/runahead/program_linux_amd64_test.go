@@ -96,3 +96,16 @@ func (s subject) compareState(m *Machine) {
 		s.t.Fatal(problem)
 	}
 }
+
+func BenchmarkBurst(b *testing.B) {
+	s := startSubject(b, oracle.Build(b, "clang++-22", "-O2", "testdata/containers.cpp"))
+	s.runToMark()
+	_, regs := s.state()
+	var m Machine
+	for b.Loop() {
+		m.Reset(&regs, s.Thread)
+		m.Run(800)
+	}
+	b.ReportMetric(float64(len(m.branches)), "branches")
+	b.ReportMetric(float64(len(m.memory.pages)), "pages")
+}
