@@ -54,6 +54,12 @@ type X86Fields struct {
 	VReg     uint8 // the vvvv register of VEX and EVEX
 	VLen     uint8 // the vector is 16<<VLen bytes long
 
+	// What only EVEX has.
+	RegHigh, RMHigh uint8 // 16 if that field names one of the upper vector registers
+	Mask            uint8 // the mask register, or 0
+	Zeroing         bool  // Masked lanes become zero.
+	Extended        bool  // It uses broadcast, rounding control or the registers of APX.
+
 	dispLen, immLen uint8
 }
 
@@ -182,7 +188,8 @@ func (f *X86Fields) addPrefix(b byte) {
 // parseVector reads the rest of the VEX, EVEX or XOP prefix that begins with
 // lead, and the opcode.
 func (f *X86Fields) parseVector(w *window, lead byte) byte {
-	p := f.next(w)
+	first := f.next(w)
+	p := first // the byte with vvvv
 	f.Encoding, f.REX, f.Map = VEX, ^p>>5&RexR, 1
 	if lead != 0xc5 {
 		f.REX, f.Map = ^p>>5, p&0x1f
@@ -193,7 +200,10 @@ func (f *X86Fields) parseVector(w *window, lead byte) byte {
 	f.Prefixes |= X86Prefixes(1 << (p & 3) >> 1)
 	switch lead {
 	case 0x62:
-		f.Encoding, f.Map, f.VLen = EVEX, f.Map&7, f.next(w)>>5&3
+		last := f.next(w)
+		f.Encoding, f.Map, f.VLen = EVEX, first&7, last>>5&3
+		f.RegHigh, f.RMHigh, f.VReg = ^first&16, ^first>>2&16, f.VReg|^last<<1&16
+		f.Mask, f.Zeroing, f.Extended = last&7, last&0x80 != 0, last&0x10 != 0 || first&8 != 0 || p&4 == 0
 	case 0x8f:
 		f.Encoding = XOP
 	}

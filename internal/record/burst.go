@@ -24,10 +24,10 @@ type burst struct {
 	machine *runahead.Machine // owns the branches
 	layout  *layout           // the process's code, brought up to date if the burst needs it
 
-	branches  []runahead.Branch
-	callers   []frame // at the start, outermost first
-	restUntil time.Time
-	refusal   error
+	branches []runahead.Branch
+	callers  []frame // at the start, outermost first
+	held     time.Duration
+	refusal  error
 
 	// If the thread ended while it was held: its last ID, and its status.
 	endedID int
@@ -56,8 +56,7 @@ func (b *burst) take(tid int, stacks bool, abandon <-chan struct{}) {
 		if err == nil {
 			err = h.release()
 		}
-		// However slow this machine is at it, the thread is held for a small part of its time.
-		b.restUntil = time.Now().Add(min(12*time.Since(start), time.Second))
+		b.held = time.Since(start)
 	}
 	if errors.Is(err, errEnded) {
 		b.endedID, b.status = h.tid, h.status

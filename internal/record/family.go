@@ -31,15 +31,14 @@ type process struct {
 }
 
 type thread struct {
-	tid     int
-	process *process
-	stat    stat
-	idle    int // rounds since it was last seen to work
-	held    bool
+	tid       int
+	process   *process
+	stat      stat
+	busyUntil int // the round from which it counts as idle
+	held      bool
 	// sampled is the processor time that the bursts so far stand for.
-	sampled   time.Duration
-	restUntil time.Time
-	name      string // as last written to the output
+	sampled time.Duration
+	name    string // as last written to the output
 }
 
 func newFamily(onExit func(*thread)) *family {
@@ -134,10 +133,10 @@ func (f *family) running(now time.Time) iter.Seq[*thread] {
 	}
 }
 
-// skips passes over the long-idle threads of a large family in most rounds.
+// skips passes over the idle threads of a large family in most rounds.
 func (f *family) skips(t *thread) bool {
-	const large, longIdle, every = 64, 32, 16
-	return f.threads > large && t.idle > longIdle && (f.round+t.tid)%every != 0
+	const large, every = 64, 16
+	return f.threads > large && f.round >= t.busyUntil && (f.round+t.tid)%every != 0
 }
 
 // refresh rereads a thread's state, and forgets the thread if it is gone.
@@ -150,8 +149,9 @@ func (f *family) refresh(t *thread) bool {
 		f.onExit(t)
 		return false
 	}
-	if t.idle++; s.state == 'R' || s.cpu != t.stat.cpu {
-		t.idle = 0
+	if s.state == 'R' || t.stat.started != 0 && s.cpu != t.stat.cpu {
+		const memory = 400 // enough rounds for a thread that runs 1% of the time to gain a tick
+		t.busyUntil = f.round + memory
 	}
 	t.stat = s
 	if isOrphan := s.parent == f.adopter && p.parent != 0; isOrphan && s.ended() && t.tid == p.pid && p.held == 0 {
@@ -163,10 +163,10 @@ func (f *family) refresh(t *thread) bool {
 // due reports whether a running thread should be sampled now, and counts the
 // sample if so. Going by processor time keeps threads that only wait for a
 // processor from being sampled too often.
-func (t *thread) due(now time.Time, period time.Duration) bool {
+func (t *thread) due(period time.Duration) bool {
 	// The user and system times are each rounded down to a tick.
 	const slack = 2 * clockTick
-	if now.Before(t.restUntil) || t.sampled > t.stat.cpu+slack {
+	if t.sampled > t.stat.cpu+slack {
 		return false
 	}
 	t.sampled = max(t.sampled, t.stat.cpu-slack) + period

@@ -91,7 +91,7 @@ func (r *recorder) follow(s subject, signals <-chan os.Signal) {
 			now := time.Now()
 			sampling := r.output.Err() == nil && (r.options.Duration == 0 || now.Sub(start) < r.options.Duration)
 			for t := range r.family.running(now) {
-				if sampling && t.due(now, r.period()) {
+				if sampling && t.due(r.period()) {
 					r.take(t)
 				}
 			}
@@ -139,9 +139,13 @@ func (r *recorder) collect(s subject, b *burst) {
 	t.held = false
 	t.process.held--
 	r.pending--
-	t.restUntil = b.restUntil
+	// A slow burst counts as several, which bounds the slowdown on any machine.
+	const allowed = 400 * time.Microsecond
+	if b.held > allowed {
+		t.sampled += min((b.held-allowed)*(time.Second/allowed)/time.Duration(r.options.Rate), time.Second)
+	}
 	if b.refusal != nil {
-		t.restUntil = time.Now().Add(10 * clockTick)
+		t.sampled += 10 * clockTick
 	}
 	s.reaped(b)
 	r.output.burst(b)

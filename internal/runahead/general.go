@@ -257,6 +257,8 @@ func (m *Machine) executeVEX() {
 		m.manipulateBits()
 	case m.opcode() == 0x1ae:
 		m.fenceOrControl()
+	case m.in.Map == 1 && (m.in.Opcode>>4 == 4 || m.in.Opcode>>4 == 9):
+		m.maskOperation()
 	default:
 		m.executeVector()
 	}

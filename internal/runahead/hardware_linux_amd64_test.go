@@ -1,6 +1,7 @@
 package runahead
 
 import (
+	"bytes"
 	"flag"
 	"fmt"
 	"os"
@@ -71,15 +72,19 @@ func disagreement(m *Machine, want *Registers) string {
 	if wrong := uint64(got.MXCSR^want.MXCSR) &^ when(m.unknownExceptions, exceptionsSeen); wrong != 0 {
 		return fmt.Sprintf("bits %#x of MXCSR are wrong", wrong)
 	}
-	for r := range 16 {
-		if m.unknownGeneral>>r&1 == 0 && got.General[r] != want.General[r] {
-			return fmt.Sprintf("register %d is %#x, want %#x", r, got.General[r], want.General[r])
+	for r, g := range got.General {
+		if m.unknownGeneral>>r&1 == 0 && g != want.General[r] {
+			return fmt.Sprintf("register %d is %#x, want %#x", r, g, want.General[r])
 		}
-		for h := range 2 {
-			g, w := [16]byte(got.Vector[r][16*h:]), [16]byte(want.Vector[r][16*h:])
-			if m.unknownHalves>>(2*r+h)&1 == 0 && g != w {
-				return fmt.Sprintf("half %d of vector %d is %x, want %x", h, r, g, w)
-			}
+	}
+	for r, g := range got.Mask {
+		if m.unknownMasks>>r&1 == 0 && g != want.Mask[r] {
+			return fmt.Sprintf("mask %d is %#x, want %#x", r, g, want.Mask[r])
+		}
+	}
+	for i := range 2 * len(got.Vector) {
+		if g, w := part(got, i), part(want, i); m.unknownParts>>i&1 == 0 && !bytes.Equal(g, w) {
+			return fmt.Sprintf("part %d of vector %d is %x, want %x", i%2, i/2, g, w)
 		}
 	}
 	return ""
@@ -98,4 +103,12 @@ func (s subject) memoryDisagreement(m *Machine, skip func(address uint64) bool) 
 		}
 	}
 	return ""
+}
+
+// part returns the bytes that a bit of unknownParts stands for.
+func part(regs *Registers, i int) []byte {
+	if i%2 == 0 {
+		return regs.Vector[i/2][:half]
+	}
+	return regs.Vector[i/2][half:]
 }

@@ -17,7 +17,8 @@ type Registers struct {
 	General        [16]uint64 // in the order of their encoding
 	PC, Flags      uint64
 	FSBase, GSBase uint64
-	Vector         [16]vector
+	Vector         [32]vector
+	Mask           [8]uint64
 	MXCSR          uint32
 	X87Control     uint16
 }
@@ -49,7 +50,8 @@ type Machine struct {
 
 	// Bit sets of what has no known value.
 	unknownGeneral    uint16
-	unknownHalves     uint32 // two bits for each vector register
+	unknownParts      uint64 // for each vector register, its first 16 bytes and the rest
+	unknownMasks      uint8
 	unknownFlags      uint64
 	unknownExceptions bool // the record of them in MXCSR
 
@@ -58,9 +60,10 @@ type Machine struct {
 	halted   bool
 
 	// The current instruction.
-	in   insn.X86Fields
-	code []byte
-	next uint64
+	in         insn.X86Fields
+	code       []byte
+	next       uint64
+	offsetUnit width // of a one-byte offset under EVEX
 	// tainted is set by reading anything unknown, and makes all that the
 	// instruction writes from then on unknown too.
 	tainted bool
@@ -71,19 +74,19 @@ type Machine struct {
 func (m *Machine) Reset(regs *Registers, memory io.ReaderAt) {
 	m.regs = *regs
 	m.memory.reset(memory)
-	m.unknownGeneral, m.unknownHalves, m.unknownFlags, m.unknownExceptions = 0, 0, 0, false
+	m.unknownGeneral, m.unknownParts, m.unknownMasks, m.unknownFlags, m.unknownExceptions = 0, 0, 0, 0, false
 	m.branches, m.halted = m.branches[:0], false
 	m.clock.elapsed = 0
 }
 
 // Run returns the branches that the thread takes in about the given number of
-// processor cycles, and one more to close the last range, or as many as are
-// certain. The slice is valid until Reset.
+// processor cycles, or as many as are certain. The slice is valid until Reset.
 func (m *Machine) Run(cycles int) []Branch {
 	const maxPages = 128 // bounds the copying from a program that strides through memory
-	for m.clock.cycles() < cycles && len(m.memory.pages) < maxPages && m.step() {
-	}
-	for n := len(m.branches); len(m.branches) == n && m.step(); {
+	for n := 0; m.step(); n = len(m.branches) {
+		if len(m.branches) > n && (m.clock.cycles() >= cycles || len(m.memory.pages) >= maxPages) {
+			break
+		}
 	}
 	return m.branches
 }
@@ -115,6 +118,8 @@ func (m *Machine) step() bool {
 	switch {
 	case m.in.Encoding == insn.VEX:
 		m.executeVEX()
+	case m.in.Encoding == insn.EVEX:
+		m.executeEVEX()
 	case m.in.Encoding != insn.Legacy:
 		m.halt()
 	case m.in.Map == 0:

@@ -66,9 +66,9 @@ func (m *Machine) move(op opcode) bool {
 		if !m.isVEX() {
 			return false
 		}
-		for r := range uint8(len(m.regs.Vector)) {
+		for r := range uint8(16) {
 			clear(m.regs.Vector[r][2*half-m.length():])
-			m.unknownHalves &^= 2 << (2 * r)
+			m.unknownParts &^= 2 << (2 * r)
 		}
 	default:
 		return false

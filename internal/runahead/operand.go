@@ -39,8 +39,8 @@ func (m *Machine) opcodeSize() width {
 func (m *Machine) immediate() uint64 { return uint64(m.in.Immediate(m.code)) }
 
 // The register numbers in the two fields of ModRM, and in the opcode.
-func (m *Machine) regField() uint8    { return m.in.Group() | m.in.REX&insn.RexR<<1 }
-func (m *Machine) rmField() uint8     { return m.in.ModRM&7 | m.in.REX&insn.RexB<<3 }
+func (m *Machine) regField() uint8    { return m.in.Group() | m.in.REX&insn.RexR<<1 | m.in.RegHigh }
+func (m *Machine) rmField() uint8     { return m.in.ModRM&7 | m.in.REX&insn.RexB<<3 | m.in.RMHigh }
 func (m *Machine) opcodeField() uint8 { return m.in.Opcode&7 | m.in.REX&insn.RexB<<3 }
 
 func (m *Machine) rmIsRegister() bool { return m.in.ModRM >= 0xc0 }
@@ -89,6 +89,9 @@ func (m *Machine) offset() uint64 {
 	offset := uint64(in.Displacement(m.code))
 	const noIndex, useSIB, noBase = 4, 4, 5
 	mod, base := in.ModRM>>6, in.ModRM&7
+	if mod == 1 && in.Encoding == insn.EVEX {
+		offset *= uint64(m.offsetUnit)
+	}
 	if base == useSIB {
 		if index := in.SIB>>3&7 | in.REX&insn.RexX<<2; index != noIndex {
 			offset += m.get(index, 8) << (in.SIB >> 6)

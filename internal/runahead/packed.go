@@ -1,7 +1,5 @@
 package runahead
 
-import "profsmith/internal/insn"
-
 // packedInteger executes integer and bitwise operations on vectors.
 func (m *Machine) packedInteger(op opcode) bool {
 	if op >= 0x154 && op <= 0x157 { // andps, andnps, orps and xorps equal their pd forms.
@@ -177,7 +175,7 @@ func (m *Machine) shiftByConstant(size width) {
 			return 0
 		})
 	}
-	if m.in.Encoding == insn.VEX {
+	if m.isVEX() {
 		m.setVector(m.in.VReg, v)
 	} else {
 		m.setVector(m.rmField(), v)

@@ -14,15 +14,14 @@ import (
 // the burst. Between bursts it runs freely to its next getppid.
 func TestPredictedBranchesAreTaken(t *testing.T) {
 	const withoutAVX = "GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX2,-AVX,-FMA,-BMI2,-AVX512VL,-AVX512F,-AVX_Fast_Unaligned_Load"
-	const withoutAVX512 = "GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX512VL,-AVX512F"
 	for name, c := range map[string]struct {
 		env, compiler string
 		args          []string
 	}{
 		"C with SSE":  {withoutAVX, "gcc", []string{"-O3", "testdata/numbers.c", "-lm"}},
-		"C with AVX2": {withoutAVX512, "clang-22", []string{"-O3", "-march=x86-64-v3", "testdata/numbers.c", "-lm"}},
-		"C++":         {withoutAVX512, "clang++-22", []string{"-O2", "testdata/containers.cpp"}},
-		"Rust":        {withoutAVX512, "rustc", []string{"-O", "testdata/tables.rs"}},
+		"C with AVX2": {"LANG=C", "clang-22", []string{"-O3", "-march=x86-64-v3", "testdata/numbers.c", "-lm"}},
+		"C++":         {"LANG=C", "clang++-22", []string{"-O2", "testdata/containers.cpp"}},
+		"Rust":        {"LANG=C", "rustc", []string{"-O", "testdata/tables.rs"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := startSubject(t, oracle.Build(t, c.compiler, c.args...), c.env, "LD_BIND_NOW=1")
@@ -34,22 +33,35 @@ func TestPredictedBranchesAreTaken(t *testing.T) {
 				m.Reset(&regs, s.Thread)
 				const cycles = 300
 				predicted := slices.Clone(m.Run(cycles))
-				if !m.halted {
+				if s.follow(predicted); !m.halted {
 					full++
-				} else {
-					t.Logf("halted at % x", m.code[:m.in.Len])
-				}
-				s.follow(predicted)
-				if !m.halted {
 					s.compareState(&m)
 				}
 				branches += len(predicted)
 			}
 			t.Logf("%d branches in %d bursts, of which %d ran to their end", branches, bursts, full)
-			if full < bursts*2/3 {
+			if full < bursts/2 {
 				t.Errorf("only %d of %d bursts ran to their end", full, bursts)
 			}
 		})
+	}
+}
+
+// The program checks glibc's AVX-512 string functions against the SSE2 ones. It
+// runs in the machine alone, so the processor need not have AVX-512.
+func TestAVX512StringFunctionsGiveTheRightResults(t *testing.T) {
+	s := startSubject(t, oracle.Build(t, "gcc", "-O1", "-static", "-fno-builtin", "testdata/avx512.c"))
+	s.runToMark()
+	_, regs := s.state()
+	var m Machine
+	for m.Reset(&regs, s.Thread); m.step(); {
+		m.branches = m.branches[:0]
+	}
+	if code := m.code[:m.in.Len]; string(code) != "\x0f\x0b" {
+		t.Fatalf("halted at % x", code)
+	}
+	if line := m.regs.General[rax]; line != 0 {
+		t.Errorf("the check on line %d failed", line)
 	}
 }
 

@@ -1,6 +1,7 @@
 package runahead
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"math"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"testing"
 
+	"golang.org/x/sys/cpu"
 	"golang.org/x/sys/unix"
 
 	"profsmith/internal/insn"
@@ -27,9 +29,12 @@ func TestEveryInstructionAgreesWithTheProcessor(t *testing.T) {
 
 	compared := 0
 	for _, encoding := range encodings() {
-		for try, idle := 0, 0; try < 12**effort && idle < 6; try++ {
-			if idle++; b.compare(b.randomize(encoding)) {
-				compared, idle = compared+1, -12**effort
+		if !b.accepts(encoding) {
+			continue
+		}
+		for range 12 * *effort {
+			if b.compare(b.randomize(encoding)) {
+				compared++
 			}
 		}
 	}
@@ -40,14 +45,20 @@ func TestEveryInstructionAgreesWithTheProcessor(t *testing.T) {
 }
 
 type encoding struct {
-	vex                       bool
+	kind                      insn.X86Encoding
 	prefix, opcodeMap, opcode byte
 }
 
 func encodings() (all []encoding) {
-	for i := range 2 << 12 {
-		if e := (encoding{i>>12 != 0, byte(i >> 10 & 3), byte(i >> 8 & 3), byte(i)}); !e.vex || e.opcodeMap != 0 {
-			all = append(all, e)
+	kinds := []insn.X86Encoding{insn.Legacy, insn.VEX}
+	if cpu.X86.HasAVX512BW {
+		kinds = append(kinds, insn.EVEX)
+	}
+	for _, kind := range kinds {
+		for i := range 1 << 12 {
+			if e := (encoding{kind, byte(i >> 10), byte(i >> 8 & 3), byte(i)}); kind == insn.Legacy || e.opcodeMap != 0 {
+				all = append(all, e)
+			}
 		}
 	}
 	return all
@@ -62,12 +73,28 @@ type bench struct {
 	machine  Machine
 }
 
+// accepts reports whether the machine runs the encoding with some operands.
+func (b *bench) accepts(e encoding) bool {
+	var memory [pageSize]byte
+	for range 6 {
+		copy(memory[:], b.randomize(e))
+		b.machine.Reset(&Registers{General: [16]uint64{rsp: 64}}, bytes.NewReader(memory[:]))
+		if b.machine.step() {
+			return true
+		}
+	}
+	return false
+}
+
 // randomize gives an encoding random operands.
 func (b *bench) randomize(e encoding) (code []byte) {
-	if e.vex {
-		unused := byte(b.IntN(2) * 0x78) // Many instructions allow no third register.
-		code = []byte{0xc4, byte(b.IntN(8))<<5 | e.opcodeMap, byte(b.IntN(64))<<2 | unused | e.prefix}
-	} else {
+	unused := byte(b.IntN(2) * 0x78) // Many instructions allow no third register.
+	switch third := byte(b.IntN(64))<<2 | unused | e.prefix; e.kind {
+	case insn.VEX:
+		code = []byte{0xc4, byte(b.IntN(8))<<5 | e.opcodeMap, third}
+	case insn.EVEX:
+		code = []byte{0x62, byte(b.IntN(16))<<4 | e.opcodeMap, third | 4, byte(b.IntN(256))&^0x10 | unused&8}
+	default:
 		code = append(code, [][]byte{nil, {0x66}, {0xf3}, {0xf2}}[e.prefix]...)
 		if b.IntN(3) != 0 {
 			code = append(code, 0x40|byte(b.IntN(16)))
@@ -75,15 +102,17 @@ func (b *bench) randomize(e encoding) (code []byte) {
 		code = append(code, [][]byte{nil, {0x0f}, {0x0f, 0x38}, {0x0f, 0x3a}}[e.opcodeMap]...)
 	}
 	group := byte(b.IntN(8)) << 3
-	operands := [][]byte{{0xc0 | group | byte(b.IntN(8))}, {0xc0 | group | group>>3}, {group | rbx}, {0x44 | group, 0x24, 0xe0}}
+	operands := [][]byte{{0xc0 | group | byte(b.IntN(8))}, {0xc0 | group | group>>3}, {group | rbx}, {0x44 | group, 0x24, 0xff - 31*byte(when(e.kind != insn.EVEX, 1))}}
 	code = append(append(code, e.opcode), operands[max(b.IntN(5)-1, 0)]...)
 	return binary.LittleEndian.AppendUint64(code, b.value())
 }
 
 // value favours the edges of every integer and floating-point format.
 func (b *bench) value() uint64 {
-	floats := []float64{0, 0.5, 1, 1.5, 2.5, 1 << 31, 1 << 63, 1e-40, 1e-310, math.Inf(1), math.NaN(), b.NormFloat64() * 100, b.Float64()}
-	float := func() float64 { return floats[b.IntN(len(floats))] * float64(1-2*b.IntN(2)) }
+	float := func() float64 {
+		floats := [...]float64{0, 0.5, 1, 1.5, 2.5, 1 << 31, 1 << 63, 1e-40, 1e-310, math.Inf(1), math.NaN(), b.Float64() * 100, b.Float64()}
+		return floats[b.IntN(len(floats))] * float64(1-2*b.IntN(2))
+	}
 	switch b.IntN(8) {
 	case 0:
 		return b.Uint64N(70)
@@ -117,8 +146,12 @@ func (b *bench) compare(code []byte) bool {
 	regs := Registers{PC: b.pc, Flags: b.Uint64()&statusFlags | 0x202, MXCSR: defaultMode | b.Uint32()&inexactSeen, X87Control: 0x37f}
 	for r := range regs.General {
 		regs.General[r] = b.value()
-		b.fill(regs.Vector[r][:])
 	}
+	regs.exchange(new([xsaveSize]byte), func(register, _ []byte) {
+		if len(register) >= 8 { // not a control word
+			b.fill(register)
+		}
+	})
 	middle := b.data + pageSize/2
 	for _, r := range []int{rbx, rsp, rbp, rdi, rsi, 8 + rbx, 8 + rsp}[:2+b.IntN(6)] {
 		regs.General[r] = middle + 32*b.Uint64N(2)
@@ -126,9 +159,9 @@ func (b *bench) compare(code []byte) bool {
 	if b.IntN(16) == 0 {
 		regs.MXCSR |= 0xe040 // Round towards zero, and flush denormals.
 	}
-	data := make([]byte, 128)
+	data := make([]byte, 192)
 	b.fill(data)
-	b.poke(middle-32, data)
+	b.poke(middle-64, data)
 	b.poke(b.pc, code)
 
 	m := &b.machine
@@ -142,7 +175,7 @@ func (b *bench) compare(code []byte) bool {
 	}
 	b.load(&regs)
 	signal, after := b.stepWhole(m)
-	problem := ""
+	var problem string
 	switch signal {
 	case unix.SIGILL, unix.SIGSEGV, unix.SIGBUS: // No such instruction, or a bad address.
 		return false
@@ -160,15 +193,18 @@ func (b *bench) compare(code []byte) bool {
 // withhold replaces some of the machine's state with wrong values, marked unknown.
 func (b *bench) withhold(address uint64) {
 	m := &b.machine
-	m.unknownGeneral, m.unknownHalves = uint16(b.Uint32()&b.Uint32()), b.Uint32()&b.Uint32()
+	m.unknownGeneral, m.unknownMasks, m.unknownParts = uint16(b.Uint32()&b.Uint32()), uint8(b.Uint32()), b.Uint64()&b.Uint64()
 	m.unknownFlags = b.Uint64() & statusFlags
 	m.regs.Flags ^= m.unknownFlags
 	for r := range 16 {
 		m.regs.General[r] ^= when(m.unknownGeneral>>r&1 != 0, b.value())
-		for h := range 2 {
-			if m.unknownHalves>>(2*r+h)&1 != 0 {
-				b.fill(m.regs.Vector[r][16*h:][:16])
-			}
+	}
+	for r := range m.regs.Mask {
+		m.regs.Mask[r] ^= when(m.unknownMasks>>r&1 != 0, b.value())
+	}
+	for i := range 2 * len(m.regs.Vector) {
+		if m.unknownParts>>i&1 != 0 {
+			b.fill(part(&m.regs, i))
 		}
 	}
 	m.tainted = true
@@ -183,21 +219,17 @@ func (b *bench) load(regs *Registers) {
 	r.Rip, r.Eflags, r.Orig_rax = regs.PC, regs.Flags, math.MaxUint64
 	b.check(unix.PtraceSetRegs(int(b.Thread), r))
 
-	const xsaveComponents, x87AndSSEAndAVX = 512, 7
-	area := make([]byte, 16<<10)
-	binary.LittleEndian.PutUint16(area, regs.X87Control)
-	binary.LittleEndian.PutUint32(area[xsaveMXCSR:], regs.MXCSR)
-	area[xsaveComponents] = x87AndSSEAndAVX
-	for i := range width(16) {
-		copy(area[xsaveLowerHalves+i*half:], regs.Vector[i][:half])
-		copy(area[xsaveUpperHalves+i*half:], regs.Vector[i][half:])
-	}
+	const componentsInUse = 512
+	area := make([]byte, 16<<10) // The kernel takes only a whole one.
+	area[componentsInUse] = byte(0x07 | when(cpu.X86.HasAVX512, 0xe0))
+	regs.exchange((*[xsaveSize]byte)(area), func(register, saved []byte) { copy(saved, register) })
 	b.check(b.registerSet(unix.PTRACE_SETREGSET, unix.NT_X86_XSTATE, area))
 }
 
-// stepWhole runs the instruction that m has just run, through all its repetitions.
+// stepWhole runs the instruction that m has just run, though a string
+// operation or a gather may take several steps.
 func (s subject) stepWhole(m *Machine) (unix.Signal, Registers) {
-	repeats := m.in.Map == 0 && m.in.Opcode&0xf0 == 0xa0 && m.has(insn.Rep)
+	repeats := !m.in.Kind().IsTransfer()
 	for {
 		signal := s.step().StopSignal()
 		if _, regs := s.state(); signal != unix.SIGTRAP || !repeats || regs.PC != m.regs.PC-uint64(m.in.Len) {

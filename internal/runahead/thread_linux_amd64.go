@@ -1,7 +1,7 @@
 package runahead
 
 import (
-	"encoding/binary"
+	"errors"
 	"io"
 	"unsafe"
 
@@ -20,26 +20,14 @@ func (t Thread) Registers(r *unix.PtraceRegs) (Registers, error) {
 		},
 		PC: r.Rip, Flags: r.Eflags, FSBase: r.Fs_base, GSBase: r.Gs_base,
 	}
-	var area [xsaveUpperHalves + 16*half]byte
+	var area [xsaveSize]byte
 	err := t.registerSet(unix.PTRACE_GETREGSET, unix.NT_X86_XSTATE, area[:])
-	if err == unix.ENODEV { // A processor without XSAVE has no upper halves.
+	if errors.Is(err, unix.ENODEV) { // The processor has no XSAVE.
 		err = t.registerSet(unix.PTRACE_GETREGSET, unix.NT_PRFPREG, area[:])
 	}
-	regs.X87Control = binary.LittleEndian.Uint16(area[:])
-	regs.MXCSR = binary.LittleEndian.Uint32(area[xsaveMXCSR:])
-	for i := range width(len(regs.Vector)) {
-		copy(regs.Vector[i][:half], area[xsaveLowerHalves+i*half:])
-		copy(regs.Vector[i][half:], area[xsaveUpperHalves+i*half:])
-	}
+	regs.exchange(&area, func(register, saved []byte) { copy(register, saved) })
 	return regs, err
 }
-
-// Offsets in the standard form of the XSAVE area.
-const (
-	xsaveMXCSR       = 24
-	xsaveLowerHalves = 160
-	xsaveUpperHalves = 576
-)
 
 func (t Thread) registerSet(request, set uintptr, area []byte) error {
 	iov := unix.Iovec{Base: &area[0], Len: uint64(len(area))}

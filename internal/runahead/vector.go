@@ -6,52 +6,66 @@ import (
 	"profsmith/internal/insn"
 )
 
-// A vector is the content of a ymm register. Most operations treat its two
-// halves alike and apart.
-type vector [32]byte
+// A vector is the content of a zmm register.
+type vector [64]byte
 
+// Most AVX operations treat the two halves of a ymm register alike and apart.
 const half width = 16
 
 func (v *vector) lane(size, i width) uint64 {
-	var b [8]byte
-	copy(b[:], v[i*size:][:size])
-	return binary.LittleEndian.Uint64(b[:])
+	switch b := v[i*size:]; size {
+	case 1:
+		return uint64(b[0])
+	case 2:
+		return uint64(binary.LittleEndian.Uint16(b))
+	case 4:
+		return uint64(binary.LittleEndian.Uint32(b))
+	default:
+		return binary.LittleEndian.Uint64(b)
+	}
 }
 
 func (v *vector) setLane(size, i width, x uint64) {
-	var b [8]byte
-	binary.LittleEndian.PutUint64(b[:], x)
-	copy(v[i*size:][:size], b[:])
+	switch b := v[i*size:]; size {
+	case 1:
+		b[0] = byte(x)
+	case 2:
+		binary.LittleEndian.PutUint16(b, uint16(x))
+	case 4:
+		binary.LittleEndian.PutUint32(b, uint32(x))
+	default:
+		binary.LittleEndian.PutUint64(b, x)
+	}
 }
 
-func (m *Machine) isVEX() bool { return m.in.Encoding == insn.VEX }
+// isVEX includes EVEX.
+func (m *Machine) isVEX() bool { return m.in.Encoding != insn.Legacy }
 
 // length returns the size of the instruction's vectors.
 func (m *Machine) length() width { return half << m.in.VLen }
 
-// halves returns the bits of unknownHalves for the first n bytes of register r.
-func halves(r uint8, n width) uint32 { return uint32(1|when(n > half, 2)) << (2 * r) }
+// parts returns the bits of unknownParts for the first n bytes of register r.
+func parts(r uint8, n width) uint64 { return (1 | when(n > half, 2)) << (2 * r) }
 
 // getVector reads a register of which n bytes matter.
 func (m *Machine) getVector(r uint8, n width) vector {
-	if m.unknownHalves&halves(r, n) != 0 {
+	if m.unknownParts&parts(r, n) != 0 {
 		m.tainted = true
 	}
 	return m.regs.Vector[r]
 }
 
-// setVector writes a register. SSE leaves the upper half alone; VEX clears it
-// unless it is part of the result.
+// setVector writes a register. SSE leaves the rest of it alone; VEX clears that.
 func (m *Machine) setVector(r uint8, v vector) {
 	written := half
 	if m.isVEX() {
-		written = 2 * half
+		written = width(len(v))
 		clear(v[m.length():])
 	}
 	copy(m.regs.Vector[r][:written], v[:])
-	m.unknownHalves &^= halves(r, written)
+	m.unknownParts &^= parts(r, written)
 	if m.tainted {
-		m.unknownHalves |= halves(r, m.length())
+		m.unknownParts |= parts(r, m.length())
 	}
 }
 
@@ -101,11 +115,13 @@ func (m *Machine) generate(size width, lane func(i width) uint64) (v vector) {
 	return v
 }
 
-// lanewise combines the matching lanes of the two sources.
-func (m *Machine) lanewise(size width, f func(a, b uint64) uint64) {
+// combine applies f to the matching lanes of the two sources.
+func (m *Machine) combine(size width, f func(a, b uint64) uint64) vector {
 	a, b := m.sources()
-	m.setResult(m.generate(size, func(i width) uint64 { return f(a.lane(size, i), b.lane(size, i)) }))
+	return m.generate(size, func(i width) uint64 { return f(a.lane(size, i), b.lane(size, i)) })
 }
+
+func (m *Machine) lanewise(size width, f func(a, b uint64) uint64) { m.setResult(m.combine(size, f)) }
 
 // executeVector executes SSE and AVX instructions up to AVX2 and FMA.
 func (m *Machine) executeVector() {
