@@ -7,6 +7,10 @@ import "slices"
 //
 // This is what becomes of a context that is not inlined: promoting
 // [main:3 @ f] adds it to [f], and [main:3 @ f:1 @ g] to [f:1 @ g].
+//
+// As in LLVM, promoting [f:1 @ f] drops the counts of [f:1 @ f:1 @ f], which
+// are added to the very context that is going. Recursion compression leaves few
+// such repeats.
 func (c *Context) Promote(context *Context) *Context {
 	caller := context.Parent
 	if caller == c {

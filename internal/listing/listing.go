@@ -88,7 +88,7 @@ func (l *lister) section(section *objfile.Section) error {
 			}
 			addr += l.instruction(code[addr-section.Addr:], addr)
 		}
-		l.out.WriteByte('\n')
+		fmt.Fprintln(l.out)
 	}
 	return nil
 }
@@ -131,8 +131,7 @@ func (l *lister) instruction(code []byte, addr uint64) uint64 {
 	} else {
 		l.line = fmt.Appendf(l.line[:0], "%8x:%s", addr, text)
 	}
-	l.out.Write(l.line)
-	l.out.WriteByte('\n')
+	fmt.Fprintf(l.out, "%s\n", l.line)
 	return uint64(length)
 }
 

@@ -30,10 +30,10 @@ func (l *lister) probesAt(addr, symbol uint64) {
 		}
 		fmt.Fprintf(l.out, "Type: %s  ", kinds[p.Kind])
 		if p.Scope.Parent != nil {
-			l.out.WriteString("Inlined:")
+			fmt.Fprint(l.out, "Inlined:")
 			l.callers(p.Scope)
 		}
-		l.out.WriteByte('\n')
+		fmt.Fprintln(l.out)
 	}
 }
 
