@@ -95,6 +95,19 @@ func TestSharedLibrary(t *testing.T) {
 	})
 }
 
+// Tracing Python would take a minute, so this samples it.
+func TestLargeProgramBuiltByGCC(t *testing.T) {
+	needRecord(t)
+	t.Parallel()
+	const work = `import json, re; [json.loads(json.dumps(re.findall(r"\w+", re.__doc__), indent=1)) for _ in range(60)]`
+	s := subject{binary: oracle.File(t, "/usr/bin/python3.11d")}
+	s.Data = filepath.Join(t.TempDir(), "perf.data")
+	oracle.Run(t, oracle.Profsmith(t), "record", "--rate=1000", "-o", s.Data, "--", s.binary, "-I", "-c", work)
+	s.Script = oracle.Write(t, "perf.script", oracle.Run(t, "perf", "script", "-F", "ip,brstack", "--show-mmap-events", "-i", s.Data))
+	mustHave(t, oracle.Read(t, gen(t, s.fromData("--format=text")...)), "_PyEval_EvalFrameDefault:")
+	s.sameInEveryFormat(t)
+}
+
 func TestSeparateDebugFile(t *testing.T) {
 	t.Parallel()
 	s := traced(t, branches, clangLines)

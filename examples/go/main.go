@@ -29,7 +29,7 @@ func steps(n uint64, histogram *[4]int) int {
 func main() {
 	var histogram [4]int
 	total := 0
-	for n := range uint64(2_000_000) {
+	for n := range uint64(8_000_000) {
 		total += steps(n, &histogram)
 	}
 	println(total, "steps,", histogram[3], "of them up")
