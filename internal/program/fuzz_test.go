@@ -27,6 +27,7 @@ func FuzzProgram(f *testing.F) {
 		}
 		defer p.Close()
 		p.Declarations(func(string) bool { return true })
+		p.DiscardedSource()
 		for in := range p.Insts(0, math.MaxUint64) {
 			if r := p.RangeAt(in.Addr); r != nil && (in.Addr < r.Start || in.Addr >= r.End) {
 				t.Fatalf("RangeAt(%#x) = %+v", in.Addr, r)
