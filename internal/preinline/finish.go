@@ -45,7 +45,7 @@ func preInline(root *sampleprof.Context, p *program.Program, sampled []*program.
 	in := inliner{Options: opts, root: root, sizeOf: func(c *sampleprof.Context) int { return len(c.Function.Lines) }}
 	var measuring sync.WaitGroup
 	if opts.ContextCost {
-		measuring.Go(func() { in.sizeOf = newSizeTree(measureAll(p, sampled, opts.Workers)).sizeOf })
+		measuring.Go(func() { in.sizeOf = newSizeTree(measureAll(p, sampled, opts.Workers), opts.Workers).sizeOf })
 	}
 	var g graph
 	summary := sampleprof.Summarize(g.addTree(root), true)

@@ -31,7 +31,7 @@ func (m *meter) function(p *program.Program, f *program.Function) {
 			scope, end := p.ScopeSpan(addr)
 			end = min(end, r.End)
 			if scope != nil {
-				m.measures = append(m.measures, measure{frame: m.instance(scope, p.UsesProbes()), size: int(end - addr)})
+				m.add(m.instance(scope, p.UsesProbes()), int(end-addr))
 			}
 			addr = end
 		}
@@ -43,6 +43,14 @@ func (m *meter) function(p *program.Program, f *program.Function) {
 			break
 		}
 	}
+}
+
+func (m *meter) add(in *instance, size int) {
+	if in.measure == 0 {
+		m.measures = append(m.measures, measure{frame: in})
+		in.measure = len(m.measures)
+	}
+	m.measures[in.measure-1].size += size
 }
 
 func (m *meter) instance(scope *program.Scope, byProbe bool) *instance {
@@ -63,9 +71,9 @@ func (m *meter) instance(scope *program.Scope, byProbe bool) *instance {
 // probed gives every scope that has probes a size of at least 0, so that an
 // inlinee whose code was optimised away is known to be free.
 func (m *meter) probed(scope *program.ProbeScope, caller *instance) {
-	in := &instance{scope.Name.GUID, sampleprof.Location{Offset: scope.Site}, caller}
+	in := &instance{name: scope.Name.GUID, site: sampleprof.Location{Offset: scope.Site}, caller: caller}
 	if len(scope.Probes) > 0 {
-		m.measures = append(m.measures, measure{frame: in})
+		m.add(in, 0)
 	}
 	for _, child := range scope.Children {
 		m.probed(child, in)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 
+	"profsmith/internal/parallel"
 	"profsmith/sampleprof"
 )
 
@@ -13,6 +14,8 @@ type instance struct {
 	name   sampleprof.GUID
 	site   sampleprof.Location // in caller
 	caller *instance           // nil unless inlined
+
+	measure int // while it is being measured, 1 + its index in [meter.measures], or 0
 }
 
 // A measure is the size of an instance without its inlinees.
@@ -35,11 +38,14 @@ type sizeTree struct {
 	branches []sizeTree
 }
 
-func newSizeTree(measures []measure) *sizeTree {
+func newSizeTree(measures []measure, workers int) *sizeTree {
 	for i, m := range measures {
 		measures[i].order = sampleprof.ChildOrder(sampleprof.Location{}, m.frame.name)
 	}
-	return &sizeTree{branches: branchOut(measures)}
+	functions := branchOut(measures)
+	// Nearly every function's call sites will be asked for, and then on one core.
+	parallel.For(len(functions), workers, func(_, i int) { functions[i].expand() })
+	return &sizeTree{branches: functions}
 }
 
 // branchOut makes a node of each group of measures with the same order.
