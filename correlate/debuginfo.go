@@ -13,8 +13,10 @@ import (
 
 // DebugInfo is what a binary's debug info says of its counters.
 type DebugInfo struct {
-	CounterBytes uint64     // the size of the section of counters
-	Functions    []Function // in the order of the debug info, one for each counter offset
+	CounterBytes uint64 // the size of the section of counters
+	// Functions are in the order of the debug info. Each unit that uses an inline
+	// function may describe the one copy that the linker kept, so probes can repeat.
+	Functions []Function
 }
 
 // A Function is an instrumented function with its place in the source, where that is known.
@@ -53,13 +55,7 @@ func (b *binary) readDebugInfo(workers int, withSource bool) ([]Function, error)
 	if err != nil {
 		return nil, err
 	}
-	// Each unit that uses an inline function describes the one copy that the linker kept.
-	seen := map[instrprof.Probe]bool{}
-	functions := slices.DeleteFunc(slices.Concat(byUnit...), func(f Function) bool {
-		repeated := seen[f.Probe]
-		seen[f.Probe] = true
-		return repeated
-	})
+	functions := slices.Concat(byUnit...)
 	if len(functions) == 0 {
 		return nil, fmt.Errorf("%s does not describe its counters; give the unstripped binary or the debug file of a build with "+
 			"-g -mllvm -profile-correlate=debug-info, or with -mllvm -profile-correlate=binary", b.path)

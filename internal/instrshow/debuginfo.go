@@ -3,6 +3,7 @@ package instrshow
 import (
 	"fmt"
 	"io"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -13,18 +14,17 @@ import (
 
 // DebugInfo writes the number of functions, after their names and the size of their counters if asked.
 func DebugInfo(w io.Writer, info *correlate.DebugInfo, withNames, withSize bool) {
+	names, offsets := map[string]bool{}, map[uint64]bool{}
+	for _, f := range info.Functions {
+		names[f.Name], offsets[f.CounterOffset] = true, true
+	}
 	if withNames {
-		names := make([]string, len(info.Functions))
-		for i, f := range info.Functions {
-			names[i] = f.Name
-		}
-		slices.Sort(names)
-		fmt.Fprintln(w, strings.Join(slices.Compact(names), "\n"))
+		fmt.Fprintln(w, strings.Join(slices.Sorted(maps.Keys(names)), "\n"))
 	}
 	if withSize {
 		fmt.Fprintf(w, "Counters section size: %#x bytes\n", info.CounterBytes)
 	}
-	fmt.Fprintf(w, "Found %d functions\n", len(info.Functions))
+	fmt.Fprintf(w, "Found %d functions\n", len(offsets))
 }
 
 // DebugInfoYAML writes each function's counters and place in the source.
