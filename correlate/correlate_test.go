@@ -184,8 +184,8 @@ func TestBundleIsFoundByUUID(t *testing.T) {
 	}
 	defer set.Close()
 	module := instrprof.Module{RawVersion: 10, BuildIDs: [][]byte{uuid}, CounterBytes: 184}
-	if d, err := set.Describe(module); err != nil || len(d.Probes) != 11 {
-		t.Errorf("got %+v, %v; want 10 functions, and clamp twice", d, err)
+	if d, err := set.Describe(module); err != nil || len(d.Probes) != 10 {
+		t.Errorf("got %+v, %v; want 10 probes", d, err)
 	}
 	uuid[0]++
 	if _, err := set.Describe(module); err == nil {
