@@ -50,11 +50,7 @@ type encoding struct {
 }
 
 func encodings() (all []encoding) {
-	kinds := []insn.X86Encoding{insn.Legacy, insn.VEX}
-	if cpu.X86.HasAVX512BW {
-		kinds = append(kinds, insn.EVEX)
-	}
-	for _, kind := range kinds {
+	for _, kind := range []insn.X86Encoding{insn.Legacy, insn.VEX, insn.EVEX} {
 		for i := range 1 << 12 {
 			if e := (encoding{kind, byte(i >> 10), byte(i >> 8 & 3), byte(i)}); kind == insn.Legacy || e.opcodeMap != 0 {
 				all = append(all, e)
