@@ -32,7 +32,6 @@ const (
 	attrDeclLine         Attr = 0x3b
 	attrSpecification    Attr = 0x47
 	attrRanges           Attr = 0x55
-	attrCallFile         Attr = 0x58
 	attrCallLine         Attr = 0x59
 	attrLinkageName      Attr = 0x6e
 	attrStrOffsetsBase   Attr = 0x72

@@ -105,10 +105,9 @@ func readAll(data *dwarf.Data) error {
 			e.Decl().File.Path()
 		}
 		for s, ranges := range u.Subprograms() {
-			row, _ := u.Lines().At(ranges[0].Start)
-			u.Lines().File(row).Path()
+			u.Lines().At(ranges[0].Start)
 			for in := range s.Inlines() {
-				in.CallFile.Path()
+				in.File.Path()
 			}
 		}
 	}

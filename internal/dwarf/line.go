@@ -12,7 +12,6 @@ import (
 
 // A LineTable maps a unit's addresses to source lines.
 type LineTable struct {
-	unit      *Unit
 	sequences []sequence // by end address
 	paths     func() []string
 }
@@ -28,14 +27,13 @@ type Row struct {
 	offset        uint32 // from the start of the sequence
 	Line          uint32
 	Discriminator uint32
-	file          uint32
 }
 
 // Lines returns the unit's line table, reading it on first use. It is empty if there is none.
 func (u *Unit) Lines() *LineTable {
 	u = u.linked()
 	u.linesOnce.Do(func() {
-		u.lines = &LineTable{unit: u, paths: sync.OnceValue(u.readPaths)}
+		u.lines = &LineTable{paths: sync.OnceValue(u.readPaths)}
 		if h, ok := u.readLineHeader(); ok {
 			u.lines.sequences = withoutDiscarded(h.run())
 			u.data.check(&h.program, ".debug_line")
@@ -62,9 +60,6 @@ func (t *LineTable) At(addr uint64) (row Row, end uint64) {
 	}
 	return s.rows[next-1], min(s.Start+uint64(s.rows[next].offset), s.End)
 }
-
-// File returns the file that a row names.
-func (t *LineTable) File(row Row) File { return File{t.unit, uint64(row.file)} }
 
 type lineHeader struct {
 	encoding
@@ -110,7 +105,6 @@ const (
 	opCopy           = 1
 	opAdvancePC      = 2
 	opAdvanceLine    = 3
-	opSetFile        = 4
 	opConstAddPC     = 8
 	opFixedAdvancePC = 9
 
@@ -132,7 +126,7 @@ func (h *lineHeader) run() []sequence {
 	c := &h.program
 	const bytesPerRow = 8 // about what compilers spend on a row that is kept
 	b := sequenceBuilder{rows: make([]Row, 0, c.Len()/bytesPerRow)}
-	addr, row := uint64(0), Row{Line: 1, file: 1}
+	addr, row := uint64(0), Row{Line: 1}
 	for c.Len() > 0 {
 		switch op := c.U8(); {
 		case int(op) >= firstSpecial || op == opCopy:
@@ -144,8 +138,6 @@ func (h *lineHeader) run() []sequence {
 			addr += c.ULEB() * step
 		case op == opAdvanceLine:
 			row.Line += uint32(c.SLEB())
-		case op == opSetFile:
-			row.file = uint32(c.ULEB())
 		case op == opConstAddPC:
 			addr += uint64(specials[255].addr)
 		case op == opFixedAdvancePC:
@@ -156,7 +148,7 @@ func (h *lineHeader) run() []sequence {
 			switch c.U8() {
 			case opEndSequence:
 				b.end(addr)
-				addr, row = 0, Row{Line: 1, file: 1}
+				addr, row = 0, Row{Line: 1}
 			case opSetAddress:
 				addr = readFixed(c, uint8(length-1))
 			case opSetDiscriminator:
@@ -201,7 +193,7 @@ func (b *sequenceBuilder) add(addr uint64, row Row) {
 	last := &b.rows[len(b.rows)-1]
 	if row.offset = uint32(addr - b.start); row.offset == last.offset {
 		*last = row
-	} else if row.Line != last.Line || row.Discriminator != last.Discriminator || row.file != last.file {
+	} else if row.Line != last.Line || row.Discriminator != last.Discriminator {
 		b.rows = append(b.rows, row)
 	}
 }

@@ -39,7 +39,6 @@ func (s Subprogram) Decl() Decl { return s.entry.Decl() }
 type Inline struct {
 	Decl
 	Depth         int // how many other copies lie around it
-	CallFile      File
 	CallLine      uint32
 	Discriminator uint32
 	Ranges        []Range // reused from one Inline to the next
@@ -65,8 +64,6 @@ func (s Subprogram) Inlines() iter.Seq[*Inline] {
 			var next origins
 			for attr, v := range e.attrs {
 				switch attr {
-				case attrCallFile:
-					in.CallFile = File{u, v.number}
 				case attrCallLine:
 					in.CallLine = uint32(v.number)
 				case attrGNUDiscriminator:

@@ -18,9 +18,6 @@ import (
 // systemDebugDir is where distributions install debug files.
 const systemDebugDir = "/usr/lib/debug"
 
-// ErrOtherBuild is the cause of the error for a debug file that belongs to another build.
-var ErrOtherBuild = errors.New("belongs to another build")
-
 // OpenDebug opens the separate file that holds f's debug information; the caller closes it.
 //
 // That is the file at path, if path is not empty. Otherwise, unless f has DWARF
@@ -187,7 +184,7 @@ func (f *File) checkSameFunctions(debug *File) error {
 }
 
 func (f *File) otherBuild(other *File, evidence string) error {
-	return fmt.Errorf("%s %w than %s: %s; use the debug file made with this binary", other.Path, ErrOtherBuild, f.Path, evidence)
+	return fmt.Errorf("%s belongs to another build than %s: %s; use the debug file made with this binary", other.Path, f.Path, evidence)
 }
 
 // debugLink returns the file name and checksum in .gnu_debuglink, if there is one.

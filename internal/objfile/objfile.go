@@ -68,8 +68,8 @@ func New(path string, data []byte) (*File, error) {
 		data:      data,
 	}
 	f.symbols = sync.OnceValues(f.readSymbols)
-	for i, s := range headers.Sections {
-		f.Sections = append(f.Sections, newSection(f, i, s.SectionHeader))
+	for _, s := range headers.Sections {
+		f.Sections = append(f.Sections, newSection(f, s.SectionHeader))
 		if s.Type == elf.SHT_NOTE {
 			f.findBuildID(s.Offset, s.FileSize, s.Addralign)
 		}

@@ -20,15 +20,14 @@ const maxInflatedSize = 16 << 30
 // A Section is a section's header and the way to its contents.
 type Section struct {
 	elf.SectionHeader
-	Index int
 
 	file   *File
 	legacy bool // compressed in the .zdebug way
 	data   func() ([]byte, error)
 }
 
-func newSection(f *File, index int, header elf.SectionHeader) *Section {
-	s := &Section{SectionHeader: header, Index: index, file: f}
+func newSection(f *File, header elf.SectionHeader) *Section {
+	s := &Section{SectionHeader: header, file: f}
 	if rest, ok := strings.CutPrefix(s.Name, ".zdebug"); ok {
 		s.Name, s.legacy = ".debug"+rest, true
 	}

@@ -22,10 +22,9 @@ func describe(path string, options program.Options) (string, error) {
 	declarations := p.Declarations(func(string) bool { return true })
 	for _, f := range p.Functions() {
 		for _, r := range f.Ranges {
-			file, line := p.Position(r.Start)
 			declared := declarations[f.Name]
-			fmt.Fprintf(&b, "%s %x-%x entry=%t at %s:%d declared at %s:%d\n", f.Name, r.Start, r.End, r.Entry,
-				filepath.Base(file), line, filepath.Base(declared.File), declared.Line)
+			fmt.Fprintf(&b, "%s %x-%x entry=%t declared at %s:%d\n", f.Name, r.Start, r.End, r.Entry,
+				filepath.Base(declared.File), declared.Line)
 		}
 	}
 	return b.String() + sourceListing(p), p.Err()

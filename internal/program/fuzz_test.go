@@ -33,7 +33,6 @@ func FuzzProgram(f *testing.F) {
 				t.Fatalf("RangeAt(%#x) = %+v", in.Addr, r)
 			}
 			p.Source(in.Addr)
-			p.Position(in.Addr)
 			p.Before(in.Addr)
 		}
 	})

@@ -16,16 +16,7 @@ type Scope struct {
 	Site      sampleprof.Location
 	StartLine uint32 // of the declaration, from which line offsets count
 	CallLine  uint32 // the line of Site
-
-	file, callFile dwarf.File
 }
-
-// File returns the path of the file that declares the function, or "".
-// The program must still be open.
-func (s *Scope) File() string { return s.file.Path() }
-
-// CallFile is [Scope.File] for the file that holds the call in Parent.
-func (s *Scope) CallFile() string { return s.callFile.Path() }
 
 // location returns the place of a line within s. Offsets wrap at 16 bits.
 func (s *Scope) location(line, discriminator uint32) sampleprof.Location {
@@ -60,17 +51,6 @@ func (p *Program) ScopeSpan(addr uint64) (scope *Scope, end uint64) {
 		return scope.Parent, end
 	}
 	return scope, end
-}
-
-// Position returns the file and line of addr, or "" and 0.
-func (p *Program) Position(addr uint64) (file string, line uint32) {
-	b, _ := p.functions().bodies.at(addr)
-	if b == nil {
-		return "", 0
-	}
-	lines := b.subprogram.Unit().Lines()
-	row, _ := lines.At(addr)
-	return lines.File(row).Path(), row.Line
 }
 
 // A body is the debug information of one subprogram, read when first hit.
@@ -110,7 +90,7 @@ func (p *Program) appendScopes(strokes []stroke[*Scope], subprogram dwarf.Subpro
 		if parent := scope; parent.Name.Text != "" {
 			scope = p.newScope(in.Decl)
 			scope.Parent, scope.Site = parent, parent.location(in.CallLine, in.Discriminator)
-			scope.CallLine, scope.callFile = in.CallLine, in.CallFile
+			scope.CallLine = in.CallLine
 		}
 		around = append(around[:in.Depth+1], scope)
 		add(in.Ranges, scope)
@@ -119,7 +99,7 @@ func (p *Program) appendScopes(strokes []stroke[*Scope], subprogram dwarf.Subpro
 }
 
 func (p *Program) newScope(decl dwarf.Decl) *Scope {
-	return &Scope{Name: p.intern(decl.Name), StartLine: decl.Line, file: decl.File}
+	return &Scope{Name: p.intern(decl.Name), StartLine: decl.Line}
 }
 
 // intern returns a name whose text is stored, and whose hash is computed, once.
