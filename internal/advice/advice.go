@@ -41,8 +41,8 @@ func NeverSampled(binary string) Problem {
 
 // NoBranchStacks is for a recording of plain samples.
 func NoBranchStacks() Problem {
-	return Problem{"the recording has no branch stacks",
-		"for exact counts, record with perf record -b on a CPU that has branch records"}
+	return Problem{"the recording has no branch stacks, so its profile is a coarser estimate, without contexts or indirect-call targets",
+		"for a better one, use profsmith record, or perf record -b on a CPU that has branch records"}
 }
 
 // EmptyBranchStacks is for branch stacks that were asked for but never filled.
