@@ -53,7 +53,7 @@ func (s *sampleOverlap) run() error {
 	}
 	if b.Len() == 0 {
 		s.describeProgram(&b, overlap)
-		s.describeFunctions(&b, overlap)
+		s.describeFunctions(&b, overlap, files[1].Profile)
 	}
 	return s.writeText(s.output, b.String())
 }
@@ -93,13 +93,17 @@ func (s *sampleOverlap) wantsDetails(f sampleprof.FunctionOverlap) bool {
 			strings.Contains(sampleprof.FormatContext(f.Base.Callers, f.Base.Name), s.function))
 }
 
-func (s *sampleOverlap) describeFunctions(b *strings.Builder, o *sampleprof.Overlap) {
+func (s *sampleOverlap) describeFunctions(b *strings.Builder, o *sampleprof.Overlap, test *sampleprof.Profile) {
 	details := slices.DeleteFunc(o.Details, func(f sampleprof.FunctionOverlap) bool { return !s.wantsDetails(f) })
 	if len(details) == 0 {
 		return
 	}
-	slices.SortStableFunc(details, func(a, b sampleprof.FunctionOverlap) int {
-		return cmp.Compare(b.Samples.Total[0], a.Samples.Total[0])
+	rank := make(map[*sampleprof.Function]int, len(test.Functions))
+	for i, f := range inTieOrder(test) {
+		rank[f] = i
+	}
+	slices.SortFunc(details, func(a, b sampleprof.FunctionOverlap) int {
+		return cmp.Or(cmp.Compare(b.Samples.Total[0], a.Samples.Total[0]), rank[a.Test]-rank[b.Test])
 	})
 	columns := []int{15, 30, 43, 53, 67, 81, 96, 111}
 	b.WriteString("Function-level details:\n")

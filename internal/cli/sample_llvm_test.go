@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -48,7 +49,7 @@ func agreeWithProfdata(t *testing.T, words string, files ...string) {
 	}
 }
 
-// agreeButForTies is for tables in which LLVM leaves the order of equal rows to a hash table.
+// agreeButForTies is for tables of contexts, whose equal rows LLVM lists in another order.
 func agreeButForTies(t *testing.T, words string, files ...string) {
 	t.Helper()
 	got, want := runTool(t, words, files...), runProfdata(t, words, files...)
@@ -117,16 +118,20 @@ func TestSampleProfilesOfAProgram(t *testing.T) {
 			t.Parallel()
 			_, profile := sampledProgram(t, kind.probes, 0, kind.options)
 			_, sparse := sampledProgram(t, kind.probes, 997, kind.options)
+			agreeOnTable := agreeWithProfdata
+			if kind.options == keepAllContexts {
+				agreeOnTable = agreeButForTies
+			}
 			text, hashed := mergedBy(t, runProfdata, "--text", profile), mergedBy(t, runProfdata, "--use-md5", profile)
 			for _, input := range []string{profile, text, hashed} {
 				agreeWithProfdata(t, "merge --text", input)
 				agreeWithProfdata(t, "show --json --detailed-summary", input)
-				agreeButForTies(t, "show --hot-func-list", input)
+				agreeOnTable(t, "show --hot-func-list", input)
 			}
 			agreeWithProfdata(t, "show --show-sec-info-only", hashed)
 			agreeWithProfdata(t, "merge --text", profile, "--weighted-input=3,"+sparse)
 			agreeWithProfdata(t, "overlap", profile, sparse)
-			agreeButForTies(t, "overlap --value-cutoff=0", sparse, profile)
+			agreeOnTable(t, "overlap --value-cutoff=0", sparse, profile)
 			for _, options := range kind.sameBytes {
 				oracle.Equal(t, oracle.Read(t, mergedBy(t, runTool, options, profile)), oracle.Read(t, mergedBy(t, runProfdata, options, profile)))
 			}
@@ -158,7 +163,7 @@ func TestPublicSampleProfiles(t *testing.T) {
 			default:
 				agreeWithProfdata(t, "merge --text", path)
 				agreeWithProfdata(t, "show --json --detailed-summary", path)
-				agreeButForTies(t, "show --hot-func-list", path)
+				agreeWithProfdata(t, "show --hot-func-list", path)
 				oracle.Equal(t, oracle.Read(t, mergedBy(t, runTool, "", path)), oracle.Read(t, mergedBy(t, runProfdata, "", path)))
 			}
 		})
@@ -170,8 +175,20 @@ func TestPublicSampleProfilesTogether(t *testing.T) {
 	agreeWithProfdata(t, "merge --text --fs-discriminator-pass=Pass1", pair...)
 	agreeWithProfdata(t, "merge --text --convert-sample-profile-layout=flat", pair...)
 	agreeWithProfdata(t, "overlap", pair...)
-	agreeButForTies(t, "overlap --similarity-cutoff=800000 --function=Parcel", pair...)
+	agreeWithProfdata(t, "overlap --similarity-cutoff=800000 --function=Parcel", pair...)
 	agreeWithProfdata(t, "show --show-sec-info-only", oracle.Public(t, "sample/*unknown.section*")...)
+}
+
+func TestTiedRowsAgreeWithLLVM(t *testing.T) {
+	var text strings.Builder
+	for i := range 60 {
+		fmt.Fprintf(&text, "f%d:5:1\n 1: 5\n", i)
+		if i >= 58 { // The hash table grows for the 60th function.
+			profile := oracle.Write(t, "in.txt", text.String())
+			agreeWithProfdata(t, "show --topn=40", profile)
+			agreeWithProfdata(t, "overlap --function=f1", profile, profile)
+		}
+	}
 }
 
 func TestVTablesAndSymbolsAgreeWithLLVM(t *testing.T) {

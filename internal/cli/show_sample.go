@@ -146,12 +146,13 @@ func listHotFunctions(b *strings.Builder, file sampleFile, topN uint) {
 		hot             []*sampleprof.Function
 		total, hotTotal uint64
 	)
-	for _, f := range file.Sorted() {
+	for _, f := range inTieOrder(file.Profile) {
 		total = saturate.Add(total, f.Total)
 		if f.LineStats(threshold).Max >= threshold {
 			hot, hotTotal = append(hot, f), saturate.Add(hotTotal, f.Total)
 		}
 	}
+	slices.SortStableFunc(hot, func(a, b *sampleprof.Function) int { return cmp.Compare(b.Total, a.Total) })
 	fmt.Fprintf(b, "%d out of %d functions with profile (%.2f%%) are considered hot functions (max sample >= %d).\n",
 		len(hot), len(file.Functions), percentOf(uint64(len(hot)), uint64(len(file.Functions))), threshold)
 	fmt.Fprintf(b, "%d out of %d profile counts (%.2f%%) are from hot functions.\n", hotTotal, total, percentOf(hotTotal, total))
