@@ -38,16 +38,19 @@ func numberIn(text, pattern string) (number int) {
 	return number
 }
 
-// newestGCCRelease returns the release that the newest input in GCC's format is for, or 0.
-func newestGCCRelease(inputs []input) (newest int) {
+// surveyGCCInputs returns the release that the newest input in GCC's format is for,
+// or 0, and the names of the inputs in other formats.
+func surveyGCCInputs(inputs []input) (newest int, foreign []string) {
 	for _, in := range inputs {
-		_ = in.withData(func(data []byte) error { // The merge will report an unreadable input.
-			release, _ := sampleprof.GCCRelease(data)
-			newest = max(newest, release)
+		_ = in.read(sampleKind, func(data []byte) error { // The merge will report an unreadable input.
+			release, ok := sampleprof.GCCRelease(data)
+			if newest = max(newest, release); !ok {
+				foreign = append(foreign, in.name())
+			}
 			return nil
 		})
 	}
-	return newest
+	return newest, foreign
 }
 
 // eachProgram calls use with each of gen's binaries.

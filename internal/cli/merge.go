@@ -81,6 +81,9 @@ func defineMerge(f *flagSet) action {
 		case j.format != "text" && !f.given("output"):
 			return errors.New("name the output with -o FILE, or print it with --text")
 		}
+		if err := spareProgram(j.output); err != nil {
+			return err
+		}
 		if j.renames, err = c.readRenames(opts.remapping); err != nil {
 			return err
 		}

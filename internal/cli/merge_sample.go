@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -68,13 +69,23 @@ func (m *sampleMerge) run() error {
 	if err := m.writeOutput(m.output, func(w io.Writer) error { return p.Write(w, m.write) }); err != nil {
 		return err
 	}
-	if m.write.Format == sampleprof.ExtBinary && !m.write.MD5 && hasHashedFunction(p) {
+	m.explainLosses(p)
+	return nil
+}
+
+// explainLosses says what the output lacks of p.
+func (m *sampleMerge) explainLosses(p *sampleprof.Profile) {
+	switch {
+	case m.write.Format == sampleprof.ExtBinary && m.write.MD5 || p.RestoreNames(nil) == 0:
+	case m.write.Format == sampleprof.ExtBinary:
 		m.notef("note: some functions are known only by hash, so all names are stored as MD5; --binary PROGRAM restores them")
+	default:
+		m.warnf("some functions are known only by hash, which a compiler does not recognize in text; " +
+			"write extbinary, or restore the names with --binary PROGRAM")
 	}
 	if omitted := p.Omissions(m.write.Format); len(omitted) > 0 {
 		m.warnf("the %s format cannot hold %s", m.write.Format, strings.Join(omitted, ", nor "))
 	}
-	return nil
 }
 
 func (m *sampleMerge) settleOptions() error {
@@ -87,9 +98,11 @@ func (m *sampleMerge) settleOptions() error {
 	case "binary":
 		m.write.Format = sampleprof.Binary
 	case gccFormat:
-		m.write.Format = sampleprof.GCC
-		if m.write.GCCRelease == 0 {
-			m.write.GCCRelease = newestGCCRelease(m.inputs)
+		newest, foreign := surveyGCCInputs(m.inputs)
+		m.write.Format, m.write.GCCRelease = sampleprof.GCC, cmp.Or(m.write.GCCRelease, newest)
+		if len(foreign) > 0 {
+			m.warnf("%s is not in GCC's format; if gen wrote it, it has clang's discriminators and names of local functions, "+
+				"and GCC will misplace some counts; make each input with \"gen --format=gcc\"", foreign[0])
 		}
 	}
 	if m.write.GCCRelease != 0 && m.format != gccFormat {
@@ -197,9 +210,9 @@ func (m *sampleMerge) filter(p *sampleprof.Profile) error {
 	if m.only == nil && m.except == nil {
 		return nil
 	}
-	hashed := hasHashedFunction(p)
+	hashed := slices.ContainsFunc(p.Functions, func(f *sampleprof.Function) bool { return f.Name.Hashed() })
 	for _, pattern := range []*regexp.Regexp{m.only, m.except} {
-		if hashed && pattern != nil && strings.ContainsAny(plainName(pattern), `*+?[({|\`) {
+		if hashed && pattern != nil && strings.ContainsAny(plainName(pattern), `*+?[({|\@`) {
 			return fmt.Errorf("the pattern %q cannot match hashed names; give one whole name, or restore the names with --binary PROGRAM", pattern)
 		}
 	}
@@ -208,10 +221,6 @@ func (m *sampleMerge) filter(p *sampleprof.Profile) error {
 	p.Filter(func(f *sampleprof.Function) bool { return only(f) && !except(f) })
 	m.notef("%d of %d functions are filtered out", before-len(p.Functions), before)
 	return nil
-}
-
-func hasHashedFunction(p *sampleprof.Profile) bool {
-	return slices.ContainsFunc(p.Functions, func(f *sampleprof.Function) bool { return f.Name.Hashed() })
 }
 
 func plainName(pattern *regexp.Regexp) string { return strings.Trim(pattern.String(), "^$") }

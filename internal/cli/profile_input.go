@@ -97,6 +97,14 @@ func isProgram(path string) (found bool) {
 	return found
 }
 
+// spareProgram fails if output names a program, which is a slip beside --binary.
+func spareProgram(output string) error {
+	if output != "-" && isProgram(output) {
+		return fmt.Errorf("the output would replace the program %s; name another file", output)
+	}
+	return nil
+}
+
 // parseWeighted parses "WEIGHT,PATH".
 func parseWeighted(entry string) (input, error) {
 	weightText, path, _ := strings.Cut(entry, ",")
@@ -172,11 +180,20 @@ func (j *mergeJob) expandInputs(named []input, kind profileKind) error {
 }
 
 func (j *mergeJob) expandDirectory(dir input, kind profileKind) error {
-	var files []input
+	var (
+		files       []input
+		holdsOutput bool
+	)
+	outputDir, _ := os.Stat(filepath.Dir(j.output)) // Writing will report a missing one.
 	// The final separator makes the walk enter a link to a directory.
 	err := filepath.WalkDir(dir.path+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
+		switch {
+		case err != nil:
+		case !entry.IsDir():
 			files = append(files, input{path: path, weight: dir.weight})
+		default:
+			info, _ := os.Stat(path) // The walk will report an unreadable directory.
+			holdsOutput = holdsOutput || os.SameFile(info, outputDir)
 		}
 		return err
 	})
@@ -197,8 +214,14 @@ func (j *mergeJob) expandDirectory(dir input, kind profileKind) error {
 	if len(j.inputs) == before {
 		j.warnf("there is no profile in %s", dir.path)
 	}
+	// Nothing in a profile shows that it is a sum, so this is the only time to tell.
+	if holdsOutput && j.output != "-" && !isHidden(j.output) {
+		j.notef("note: %s lies among the inputs, so a later merge of %s into another file would count it too; keep outputs elsewhere", j.output, dir.path)
+	}
 	return nil
 }
+
+func isHidden(path string) bool { return strings.HasPrefix(filepath.Base(path), ".") }
 
 // reasonToPassOver says why a file found in a directory is no input, or returns "".
 func reasonToPassOver(file input, output fs.FileInfo, want profileKind) string {
@@ -207,8 +230,8 @@ func reasonToPassOver(file input, output fs.FileInfo, want profileKind) string {
 	case err == nil && !info.Mode().IsRegular():
 		return "it is not a regular file"
 	case err == nil && os.SameFile(info, output):
-		return "it is the output of this merge"
-	case strings.HasPrefix(filepath.Base(file.path), "."):
+		return "it is the output of this merge; to add to it, name it as an input"
+	case isHidden(file.path):
 		return "it is hidden"
 	}
 	extension := filepath.Ext(file.path)
@@ -225,7 +248,7 @@ func reasonToPassOver(file input, output fs.FileInfo, want profileKind) string {
 }
 
 // newInputs returns the inputs of a command that prints a report to output,
-// which must not replace one of them.
+// which must replace neither one of them nor a program.
 func (c *console) newInputs(paths []string, output string) ([]input, error) {
 	outputInfo, _ := os.Stat(output) // With no earlier output, it is the same as no file.
 	inputs := make([]input, len(paths))
@@ -238,5 +261,5 @@ func (c *console) newInputs(paths []string, output string) ([]input, error) {
 			return nil, err
 		}
 	}
-	return inputs, nil
+	return inputs, spareProgram(output)
 }

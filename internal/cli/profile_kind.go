@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 
 	"profsmith/instrprof"
+	"profsmith/internal/textfile"
 	"profsmith/sampleprof"
 )
 
@@ -93,5 +96,17 @@ func checkKind(in input, data []byte, want profileKind) error {
 	case string(data[:min(len(data), len("PERFILE"))]) == "PERFILE":
 		return fmt.Errorf("%s is a perf recording; make a profile of it with \"profsmith gen\"", in.name())
 	}
-	return fmt.Errorf("%s:1: not a profile in any known format; a sample profile in text begins with NAME:TOTAL:HEAD", in.name())
+	return fmt.Errorf("%s:%d: not a profile in any known format; a sample profile in text begins with NAME:TOTAL:HEAD",
+		in.name(), firstContentLine(data))
+}
+
+// firstContentLine returns the number of the first line that is neither empty nor a comment, or else 1.
+func firstContentLine(data []byte) int {
+	lines := bufio.NewScanner(textfile.NewReader(bytes.NewReader(data)))
+	for number := 1; lines.Scan(); number++ {
+		if line := bytes.TrimSpace(lines.Bytes()); len(line) > 0 && line[0] != '#' {
+			return number
+		}
+	}
+	return 1
 }

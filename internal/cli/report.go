@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"path/filepath"
 	"strings"
@@ -64,8 +63,6 @@ func (j *reportJob) run(c *console, args []string) error {
 		return errors.New("name one profile; to report on several, merge them first")
 	case len(j.moves) > 0 && j.binary == "":
 		return errors.New("--path-equivalence needs --binary, which tells where the sources were")
-	case j.output != "-" && isProgram(j.output):
-		return fmt.Errorf("the output would replace the program %s; name another file", j.output)
 	case j.base != "":
 		args = append(args, j.base)
 	}

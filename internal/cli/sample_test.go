@@ -40,10 +40,14 @@ func TestMergeTakesInputsFromEverywhere(t *testing.T) {
 	})
 	for range 2 { // The second time, the directory holds the first output.
 		result := tryTool(smallProfile, "merge --text -o dir/sum - -f list --weighted-input=100,dir")
-		if result.Status != 0 || !strings.Contains(result.Stderr, "README: it is not a profile") {
-			t.Fatalf("got %+v", result)
+		if result.Status != 0 {
+			t.Fatal(result.Stderr)
 		}
+		expectMatches(t, result.Stderr, "README: it is not a profile", "dir/sum lies among the inputs")
 		oracle.Equal(t, oracle.Read(t, "dir/sum"), "main:2120:212\n 1: 2120 f:424\n")
+	}
+	for _, output := range []string{"-", "sum", "dir/sum", "dir/sub/.sum"} {
+		oracle.Equal(t, tryTool("", "merge --text dir/sub -o "+output).Stderr, "")
 	}
 	oracle.Equal(t, runTool(t, "merge --dump-input-file-list -f list"), "1,a\n10,a\n")
 }
@@ -58,8 +62,10 @@ func TestSampleCommands(t *testing.T) {
 		"mixed":    "[f]:5:1\n !CFGChecksum: 1\n[g:1 @ f]:5:1\n !CFGChecksum: 2\n",
 		"copied":   "main:9:0\n 1: f:9\n  1: 9\n  !Attributes: 4\nf:9:9\n 1: 9\n",
 		"vtables":  "f:1:0\n 1: vtables _ZTV1A:1 \n",
-		"far":      "f:1:0\n 65536: 1\n",
-		"renames":  "main start\n", "badrenames": "main start\nmain\n",
+		"program":  "\x7fELF", "commented": "# Monday\n\nmain:10\n",
+		"target":  "main:1:1\n 1: 1 123:1\n",
+		"far":     "f:1:0\n 65536: 1\n",
+		"renames": "main start\n", "badrenames": "main start\nmain\n",
 	})
 	runTool(t, "merge --use-md5 -o hashed a")
 	runTool(t, "merge --gen-partial-profile --profile-isfs -o partial a")
@@ -71,6 +77,10 @@ func TestSampleCommands(t *testing.T) {
 	for _, c := range []struct{ command, stdout, stderr string }{
 		{"merge --text hashed a", twice, ""},
 		{"merge -o out hashed", "", "all names are stored as MD5"},
+		{"merge -o out target", "", "all names are stored as MD5"},
+		{"merge --text target", "main:1:1\n 1: 1 123:1\n", "a compiler does not recognize in text"},
+		{"merge --gcc -o gcov a", "", "gen --format=gcc"},
+		{"merge --gcc -o out gcov gcov", "", ""},
 		{"merge --text hashed --no-function=^main$", "", "1 of 1 functions are filtered out"},
 		{"merge --text -r renames hashed a", "start:20:2\n 1: 20 f:4\n", ""},
 		{"merge --text --failure-mode=all a bad missing a", twice, "skipped 2 of 4 inputs\n"},
@@ -103,6 +113,10 @@ func TestSampleCommands(t *testing.T) {
 		"merge --text cut":                                        "cut off",
 		"merge --text a empty":                                    "empty is empty",
 		"merge --text notes":                                      "notes:1: not a profile",
+		"merge --text commented":                                  "commented:3: not a profile",
+		"merge a --binary=program -o program":                     "would replace the program",
+		"show a -o program":                                       "would replace the program",
+		"merge --text hashed --function=main:1.@.f":               "cannot match hashed names",
 		"merge --text a instr":                                    "instr is an instrumented profile",
 		"merge --text a --sparse":                                 "--sparse applies to an instrumented profile",
 		"merge --text instr --use-md5":                            "--use-md5 applies to a sample profile",
