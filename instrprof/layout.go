@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"profsmith/internal/parallel"
 	"profsmith/internal/profraw"
 )
 
@@ -41,16 +42,16 @@ type siteCounts = [NumValueKinds]uint16
 // A span is a range of bytes in a section.
 type span struct{ start, end uint64 }
 
-func newLayout(raw *profraw.Profile, correlator Correlator) (*layout, error) {
+func newLayout(raw *profraw.Profile, correlator Correlator, workers int) (*layout, error) {
 	kind, err := kindOf(raw.Flags)
 	if err != nil {
 		return nil, err
 	}
-	l := &layout{kind: kind, records: bytes.Clone(raw.Records.Rest())}
+	l := &layout{kind: kind}
 	if l.vtables, err = profraw.ReadNames(raw.VTableNames); err != nil {
 		return nil, err
 	}
-	if err = l.readRecords(raw); err != nil {
+	if err = l.readRecords(raw, workers); err != nil {
 		return nil, err
 	}
 	padding := l.alignment(raw) - 1
@@ -71,23 +72,32 @@ func newLayout(raw *profraw.Profile, correlator Correlator) (*layout, error) {
 	return l, l.index(raw)
 }
 
-func (l *layout) readRecords(raw *profraw.Profile) error {
-	names, err := profraw.ReadNames(raw.Names)
-	if err != nil {
-		return err
-	}
-	byHash := profraw.ByHash(names)
-	l.slots = make([]slot, raw.Len())
-	for i := range l.slots {
-		r := raw.Record(i)
-		name, ok := byHash[r.NameHash]
-		if !ok {
-			return fmt.Errorf("at byte %d: a function has no name; the file is damaged, or its objects were built by different LLVM releases",
+// readRecords uses two cores, as the other workers of a merge are waiting for it.
+func (l *layout) readRecords(raw *profraw.Profile, workers int) error {
+	var byHash map[uint64]string
+	err := parallel.Try(2, workers, func(_, task int) error {
+		if task == 0 {
+			names, err := profraw.ReadNames(raw.Names)
+			byHash = profraw.ByHash(names)
+			return err
+		}
+		l.records, l.slots = bytes.Clone(raw.Records.Rest()), make([]slot, raw.Len())
+		for i := range l.slots {
+			r := raw.Record(i)
+			l.slots[i] = slot{Probe{"", r.Hash, r.CounterPtr, r.BitmapPtr, r.Counters, r.BitmapBytes}, r.NameHash, r.Sites}
+			if l.byAddress == nil && l.slots[i].hasSites() {
+				l.byAddress = raw.NameHashesByAddress()
+			}
+		}
+		return nil
+	})
+	for i := 0; i < len(l.slots) && err == nil; i++ {
+		if l.slots[i].Name = byHash[l.slots[i].nameHash]; l.slots[i].Name == "" {
+			err = fmt.Errorf("at byte %d: a function has no name; the file is damaged, or its objects were built by different LLVM releases",
 				raw.Records.Offset()+int64(i*raw.RecordSize()))
 		}
-		l.slots[i] = slot{Probe{name, r.Hash, r.CounterPtr, r.BitmapPtr, r.Counters, r.BitmapBytes}, r.NameHash, r.Sites}
 	}
-	return nil
+	return err
 }
 
 // timestampCounters returns how many of each function's counters hold the time of its first call.
@@ -127,9 +137,6 @@ func (l *layout) index(raw *profraw.Profile) error {
 	// mode, but no real program comes near these bounds.
 	if size := raw.Records.Len() + raw.Counters.Len() + raw.Bitmap.Len(); l.counters+l.bitmapBytes > 2*size || l.sites > size+1<<18 {
 		return errors.New("the records claim far more counters or value sites than the file has room for; it is damaged")
-	}
-	if len(l.valued) > 0 {
-		l.byAddress = raw.NameHashesByAddress()
 	}
 	return nil
 }

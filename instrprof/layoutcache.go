@@ -18,6 +18,7 @@ const (
 // runs, among goroutines.
 type layoutCache struct {
 	correlator Correlator
+	workers    int
 	// spill receives the sum of a layout's runs once the layout leaves the cache.
 	spill func(*tally)
 
@@ -53,7 +54,7 @@ func (c *layoutCache) assign(r *run) error {
 		e := c.find(r.Profile)
 		mine := false
 		e.made.Do(func() {
-			e.layout, e.err = newLayout(r.Profile, c.correlator)
+			e.layout, e.err = newLayout(r.Profile, c.correlator, c.workers)
 			mine = true
 		})
 		if e.err == nil && (mine || r.matches(e.layout)) {

@@ -58,7 +58,7 @@ func Merge(inputs []Input, opts MergeOptions) (*MergeResult, error) {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Weight, b.Weight))
 	})
 	m := merger{total: newTotal(inputs, opts)}
-	m.layouts = layoutCache{correlator: opts.Correlator, spill: func(t *tally) {
+	m.layouts = layoutCache{correlator: opts.Correlator, workers: opts.Workers, spill: func(t *tally) {
 		m.total.addFunctions(t.appendFunctions(nil), t.layout.vtables, t.firstInput)
 		m.total.warn(t.layout.warning())
 	}}
