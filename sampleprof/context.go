@@ -1,9 +1,9 @@
 package sampleprof
 
 import (
-	"cmp"
 	"iter"
 	"slices"
+	"sort"
 )
 
 // A Context is a node in the tree of calling contexts. The zero value is the
@@ -19,9 +19,9 @@ type Context struct {
 	// Its Callers are empty while it is in a tree, where the path holds them.
 	Function *Function
 
-	// What [Context.Promote] did with Function, if it took it from here.
+	// movedTo is where [Context.Promote] put Function, if it took it from here.
+	// It is the context itself if Function was added to another.
 	movedTo *Context
-	summed  bool
 }
 
 // NewContextTree arranges the functions of a context-sensitive profile as a
@@ -64,12 +64,13 @@ func (c *Context) Child(site Location, callee Name) *Context {
 }
 
 func (c *Context) findChild(site Location, callee GUID) (int, bool) {
-	return slices.BinarySearchFunc(c.Children, ChildOrder(site, callee), func(child *Context, order uint64) int {
-		if other := ChildOrder(child.Site, child.Name.GUID); other != order {
-			return cmp.Compare(other, order)
-		}
-		return child.Site.Compare(site)
+	order := ChildOrder(site, callee)
+	i := sort.Search(len(c.Children), func(i int) bool {
+		child := c.Children[i]
+		other := ChildOrder(child.Site, child.Name.GUID)
+		return other > order || other == order && child.Site.key() >= site.key()
 	})
+	return i, i < len(c.Children) && c.Children[i].Site == site && c.Children[i].Name.GUID == callee
 }
 
 // ChildOrder is the key that LLVM sorts children by. The order looks random,

@@ -34,11 +34,10 @@ func (c *Context) Promote(context *Context) *Context {
 // [Context.Promote]: c itself, the one that took it over, or nil if it was
 // added to another.
 func (c *Context) Holder() *Context {
-	for c.movedTo != nil {
-		c = c.movedTo
-	}
-	if c.summed {
-		return nil
+	for ; c.movedTo != nil; c = c.movedTo {
+		if c.movedTo == c {
+			return nil
+		}
 	}
 	return c
 }
@@ -52,7 +51,7 @@ func (c *Context) absorb(from *Context) {
 	default:
 		c.Function.Merge(from.Function, 1)
 		c.Function.Attributes |= from.Function.Attributes & ShouldBeInlined
-		from.summed = true
+		from.movedTo = from
 	}
 	for next := 0; next < len(from.Children); next++ {
 		child := from.Children[next]

@@ -3,6 +3,7 @@ package sampleprof
 import (
 	"cmp"
 	"slices"
+	"sort"
 
 	"profsmith/internal/saturate"
 )
@@ -92,7 +93,8 @@ func (f *Function) Line(at Location) *Line {
 }
 
 func (f *Function) findLine(at Location) (int, bool) {
-	return slices.BinarySearchFunc(f.Lines, at, func(l Line, at Location) int { return l.Compare(at) })
+	i := sort.Search(len(f.Lines), func(i int) bool { return f.Lines[i].key() >= at.key() })
+	return i, i < len(f.Lines) && f.Lines[i].Location == at
 }
 
 // AddCall adds count calls of callee at a location. The line's count stays as it is.
@@ -106,9 +108,11 @@ func (f *Function) AddCall(at Location, callee Name, count uint64) {
 }
 
 func findTarget(targets []Target, at Location, guid GUID) (int, bool) {
-	return slices.BinarySearchFunc(targets, at, func(t Target, at Location) int {
-		return cmp.Or(t.Compare(at), cmp.Compare(t.Name.GUID, guid))
+	i := sort.Search(len(targets), func(i int) bool {
+		t := &targets[i]
+		return t.key() > at.key() || t.Location == at && t.Name.GUID >= guid
 	})
+	return i, i < len(targets) && targets[i].Location == at && targets[i].Name.GUID == guid
 }
 
 // Inlinee returns the profile of callee inlined at a location, adding an empty

@@ -1,8 +1,6 @@
 package attribute
 
 import (
-	"slices"
-
 	"profsmith/internal/counts"
 	"profsmith/internal/parallel"
 	"profsmith/internal/probe"
@@ -44,6 +42,7 @@ func addProfiles(to, from *sampleprof.Context) {
 type probeWorker struct {
 	namer
 	sweeper
+	profileBuilder
 	opts      Options
 	probes    probeFinder
 	tailCalls *unwind.TailCalls
@@ -84,6 +83,7 @@ func (w *probeWorker) countAll(blocks []counts.Block) *sampleprof.Context {
 	w.stack = callStack{callPath: callPath{root: root, folding: w.opts.Folding}}
 	for i := range blocks {
 		w.count(&blocks[i])
+		w.pack()
 	}
 	return root
 }
@@ -130,7 +130,7 @@ func (w *probeWorker) countBlockProbe(p *probe.Probe, count uint64) {
 	add(&c.Function.Head, count)
 	// No branch shows an inlined call, so the inlinee's entry stands for it.
 	if inliner := p.Scope.Parent; inliner != nil && !isOutermost(c) {
-		caller := profile(c.Parent)
+		caller := w.profile(c.Parent)
 		caller.Checksum = inliner.Checksum
 		addToLine(caller, c.Site, count)
 		caller.AddCall(c.Site, c.Name, count)
@@ -155,7 +155,7 @@ func (w *probeWorker) enter(p *probe.Probe) (state *scopeState, isNew bool) {
 	state.block, state.context = w.block, w.stack.context(scope.Name)
 	w.stack.backToCalls()
 
-	f := profile(state.context)
+	f := w.profile(state.context)
 	f.Checksum = scope.Checksum
 	if scope.Parent != nil {
 		f.Attributes |= sampleprof.WasInlined
@@ -211,7 +211,7 @@ func zeroLines(scope *probe.Scope) []sampleprof.Line {
 // and infers a count only for a probe that was optimised away.
 func addZeros(f *sampleprof.Function, zeros []sampleprof.Line) {
 	if len(f.Lines) == 0 {
-		f.Lines = slices.Clone(zeros)
+		f.Lines = append(f.Lines, zeros...)
 		return
 	}
 	for _, line := range zeros {

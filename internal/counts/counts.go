@@ -169,7 +169,7 @@ func union[T any](a, b []T, compare func(a, b *T) int, add func(sum, other *T)) 
 	if len(b) == 0 {
 		return a
 	}
-	merged := make([]T, 0, max(len(a), len(b)))
+	merged := make([]T, 0, len(a)+len(b))
 	for len(a) > 0 && len(b) > 0 {
 		switch order := compare(&a[0], &b[0]); {
 		case order < 0:

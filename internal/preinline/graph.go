@@ -34,8 +34,8 @@ type call struct {
 // A sampledContext is a context that has a function.
 type sampledContext struct {
 	*sampleprof.Context
-	depth    int // the number of its callers
-	position int // among those of its function, depth first
+	depth    int32 // the number of its callers
+	position int32 // among those of its function, depth first
 }
 
 // A graph is the call graph that a tree of contexts implies.
@@ -53,12 +53,12 @@ func (g *graph) addTree(root *sampleprof.Context) iter.Seq[*sampleprof.Function]
 	}
 }
 
-func (g *graph) addCallees(parent *sampleprof.Context, caller *function, depth int, yield func(*sampleprof.Function) bool) bool {
+func (g *graph) addCallees(parent *sampleprof.Context, caller *function, depth int32, yield func(*sampleprof.Function) bool) bool {
 	for _, context := range parent.Children {
 		c := g.call(caller, context.Name)
 		if context.Function != nil {
 			c.weight = saturate.Add(c.weight, context.CallCount())
-			c.callee.contexts = append(c.callee.contexts, sampledContext{context, depth, len(c.callee.contexts)})
+			c.callee.contexts = append(c.callee.contexts, sampledContext{context, depth, int32(len(c.callee.contexts))})
 			if !yield(context.Function) {
 				return false
 			}
@@ -96,7 +96,7 @@ func (g *graph) sort() {
 	}
 	for _, f := range g.functions {
 		slices.SortFunc(f.calls, func(a, b *call) int { return cmp.Compare(a.callee.rank, b.callee.rank) })
-		slices.SortFunc(f.contexts, func(a, b sampledContext) int { return cmp.Or(a.depth-b.depth, a.position-b.position) })
+		slices.SortFunc(f.contexts, func(a, b sampledContext) int { return int(cmp.Or(a.depth-b.depth, a.position-b.position)) })
 	}
 }
 

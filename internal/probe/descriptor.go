@@ -25,8 +25,12 @@ type descriptors struct {
 }
 
 func indexDescriptors(section []byte) (*descriptors, error) {
-	d := &descriptors{section: section}
-	var listed []listing
+	count := 0
+	for c := wire.New(section, 0); c.Len() > 0; count++ {
+		readDescriptor(&c)
+	}
+	d := &descriptors{section: section, offsets: make([]int, 0, count)}
+	listed := make([]listing, 0, count)
 	c := wire.New(section, 0)
 	for c.Len() > 0 {
 		d.offsets = append(d.offsets, c.Pos())

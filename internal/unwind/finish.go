@@ -98,7 +98,7 @@ func (c *Counter) stepsByContext(contexts int, contextOf []int32) [][]step {
 // resolve turns the steps of one context into ranges and branches.
 func (c *Counter) resolve(steps []step) counts.Block {
 
-	ranges, branches := c.scratch.Ranges[:0], c.scratch.Branches[:0]
+	ranges, branches := slices.Grow(c.scratch.Ranges[:0], len(steps)), slices.Grow(c.scratch.Branches[:0], len(steps))
 	for _, s := range steps {
 		r, older := &c.records.all[s.id], &c.records.all[s.older]
 		if r.fit != unchecked {
