@@ -88,6 +88,9 @@ func testTable(t *testing.T, b *browser) {
 	b.expectTexts("#detail h2", "geo::area")
 	b.press("/", "Escape")
 	b.expectTexts("#matches", "4")
+
+	b.open(t, samplePage(t, parse(t, "<a::B as c::D>::copy<e::F<g::H>>:1:1\n"), nil, report.Options{}))
+	b.expectTexts(rowNames+" > span", "<a::B as c::D>|::copy<e::F<g::H>>")
 }
 
 func testGraph(t *testing.T, b *browser) {

@@ -24,9 +24,20 @@ const span = (className, ...children) => element("span", { class: className }, .
 
 const figure = (label, value) => element("div", {}, element("dt", {}, label), element("dd", {}, value));
 
+// nameParts splits a qualified name at each "::" outside template arguments.
+function nameParts(name) {
+  const parts = [];
+  let depth = 0;
+  for (const piece of name.split("::")) {
+    parts.push(depth > 0 ? `${parts.pop()}::${piece}` : piece);
+    depth = Math.max(depth + piece.split("<").length - piece.split(">").length, 0);
+  }
+  return parts;
+}
+
 // nameLabel shows a qualified name so that its last part stays visible.
 function nameLabel(name, tag = "span", attributes = {}) {
-  const cut = Math.max(name.lastIndexOf("::"), 0);
+  const cut = nameParts(name).slice(0, -1).join("::").length;
   const scope = span("scope", element("bdi", { dir: "ltr" }, name.slice(0, cut)));
   return element(tag, { class: "name", ...attributes }, scope, span("leaf", name.slice(cut)));
 }

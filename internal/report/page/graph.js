@@ -195,7 +195,7 @@ class FlameGraph {
 // fitName drops outer scopes from a name until it is likely to fit.
 function fitName(name, pixels) {
   const characterWidth = 6.5;
-  const parts = name.split("::");
+  const parts = nameParts(name);
   let text = parts.pop();
   while (parts.length > 0 && (parts.at(-1).length + text.length + 3) * characterWidth < pixels) text = `${parts.pop()}::${text}`;
   return text;
