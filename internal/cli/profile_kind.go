@@ -93,7 +93,9 @@ func checkKind(in input, data []byte, want profileKind) error {
 		return fmt.Errorf("%s is empty; generate the profile again", in.name())
 	case isELF(data):
 		return fmt.Errorf("%s is a program, not a profile", in.name())
-	case string(data[:min(len(data), len("PERFILE"))]) == "PERFILE":
+	case bytes.HasPrefix(data, []byte("\x1f\x8b")):
+		return fmt.Errorf("%s is compressed with gzip; unpack it or, if it is in pprof's format, use \"go tool pprof\"", in.name())
+	case bytes.HasPrefix(data, []byte("PERFILE")):
 		return fmt.Errorf("%s is a perf recording; make a profile of it with \"profsmith gen\"", in.name())
 	}
 	return fmt.Errorf("%s:%d: not a profile in any known format; a sample profile in text begins with NAME:TOTAL:HEAD",

@@ -62,7 +62,7 @@ func TestSampleCommands(t *testing.T) {
 		"mixed":    "[f]:5:1\n !CFGChecksum: 1\n[g:1 @ f]:5:1\n !CFGChecksum: 2\n",
 		"copied":   "main:9:0\n 1: f:9\n  1: 9\n  !Attributes: 4\nf:9:9\n 1: 9\n",
 		"vtables":  "f:1:0\n 1: vtables _ZTV1A:1 \n",
-		"program":  "\x7fELF", "commented": "# Monday\n\nmain:10\n",
+		"zipped":   "\x1f\x8b\x08", "program": "\x7fELF", "commented": "# Monday\n\nmain:10\n",
 		"target":  "main:1:1\n 1: 1 123:1\n",
 		"far":     "f:1:0\n 65536: 1\n",
 		"renames": "main start\n", "badrenames": "main start\nmain\n",
@@ -140,6 +140,7 @@ func TestSampleCommands(t *testing.T) {
 		"show a --show-sec-info-only":                             "has no sections",
 		"show a --show-format=yaml":                               "YAML",
 		"overlap a contexts":                                      "cannot be compared",
+		"show zipped":                                             "compressed with gzip",
 		"overlap a":                                               "name two profiles",
 	} {
 		requireFailure(t, tryTool("", command), want)
