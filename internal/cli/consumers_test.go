@@ -68,11 +68,16 @@ func TestGCCUsesProfile(t *testing.T) {
 // DWARF calls all three of these virtual functions "area", which GCC could not promote.
 func TestGCCGetsSymbolsOfLocalFunctions(t *testing.T) {
 	source := oracle.Source(t, "shapes.cpp")
-	profile := profileFor(t, "gcc", oracle.Build(t, "g++-12", "-O2", "-g", source))
+	program := oracle.Build(t, "g++-12", "-O2", "-g", source)
+	profile := profileFor(t, "gcc", program)
 	expectMatches(t, oracle.Run(t, oracle.Profsmith(t), "merge", "--text", profile),
 		`(?m)^_ZNK12_GLOBAL__N_16Square4areaEv:\d+:[1-9]`, `(?m)^_ZNK12_GLOBAL__N_14Pair4areaEv:\d+:[1-9]`)
 	result := oracle.Try(t, "g++-12", "-O2", "-fauto-profile="+profile, "-fopt-info-optimized", "-S", "-o", profile+".s", source)
 	expectMatches(t, result.Stderr, `Indirect call -> direct call .* => area`)
+
+	// The report warns if it cannot place the profile's functions in their sources.
+	local := mergedBy(t, runTool, "--gcc --function=Square4area", profile)
+	oracle.Equal(t, tryTool("", "report -o - --binary", program, local).Stderr, "")
 }
 
 func TestGoUsesProfile(t *testing.T) {

@@ -73,7 +73,9 @@ func (j *reportJob) run(c *console, args []string) error {
 	j.options.Title, j.options.BaseTitle = reportTitles(inputs)
 	j.options.LocateSource = j.locateSource
 	if j.binary != "" {
-		if j.options.Program, err = program.Open(j.binary, program.Options{Workers: j.options.Workers}); err != nil {
+		gccRelease, _ := surveyGCCInputs(inputs)
+		j.options.Program, err = program.Open(j.binary, program.Options{NamesFromSymbols: gccRelease != 0, Workers: j.options.Workers})
+		if err != nil {
 			return err
 		}
 		defer j.options.Program.Close()

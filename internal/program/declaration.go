@@ -2,6 +2,7 @@ package program
 
 import (
 	"slices"
+	"strings"
 
 	"profsmith/internal/dwarf"
 	"profsmith/internal/parallel"
@@ -21,9 +22,20 @@ func (p *Program) Declarations(want func(name string) bool) map[string]Declarati
 	found := make([]map[string]dwarf.Decl, len(units))
 	parallel.For(len(units), p.options.Workers, func(_, i int) {
 		found[i] = make(map[string]dwarf.Decl)
+		note := func(name string, decl dwarf.Decl) {
+			if _, known := found[i][name]; !known && want(name) {
+				found[i][name] = decl
+			}
+		}
 		for decl := range units[i].Full().Definitions() {
-			if _, known := found[i][string(decl.Name)]; !known && want(string(decl.Name)) {
-				found[i][string(decl.Name)] = decl
+			note(string(decl.Name), decl)
+		}
+		if p.options.NamesFromSymbols {
+			for _, piece := range p.appendPieces(nil, units[i].Full(), i) {
+				decl := piece.body.subprogram.Decl()
+				stem, _, _ := strings.Cut(piece.name, ".") // Before GCC 16, a clone's counts go by this name.
+				note(piece.name, decl)
+				note(stem, decl)
 			}
 		}
 	})
