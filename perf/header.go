@@ -186,8 +186,10 @@ func (r *dataReader) rename(event int, name []byte) {
 }
 
 func untilNUL(b []byte) []byte {
-	before, _, _ := bytes.Cut(b, []byte{0})
-	return before
+	if i := bytes.IndexByte(b, 0); i >= 0 {
+		return b[:i]
+	}
+	return b
 }
 
 func isGuest(misc uint16) bool {

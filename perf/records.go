@@ -34,7 +34,7 @@ func (r *dataReader) readRecord(kind uint32, misc uint16, body []byte, offset in
 	}
 	switch kind {
 	case recordMmap, recordMmap2:
-		r.mapping = readMapping(&c, kind, misc)
+		r.mapping.read(&c, kind, misc)
 		if r.mapping.Time = time; c.Err() == nil && !isGuest(misc) {
 			r.backlog.saw(time)
 			r.handler.Mapping(&r.mapping)
@@ -76,20 +76,27 @@ func (r *dataReader) readRecord(kind uint32, misc uint16, body []byte, offset in
 	return c.Err()
 }
 
-func readMapping(c *wire.Cursor, kind uint32, misc uint16) Mapping {
-	m := Mapping{PID: int32(c.U32()), TID: int32(c.U32()), Start: c.U64(), Size: c.U64(), Offset: c.U64()}
-	m.Executable = misc&miscMmapData == 0
+// read fills m, but for its time, from a record of that kind.
+func (m *Mapping) read(c *wire.Cursor, kind uint32, misc uint16) {
+	const shortSize, longSize = 32, 64
+	size := uint64(shortSize)
 	if kind == recordMmap2 {
-		file := c.Bytes(24) // device and inode, or a build ID
-		if misc&miscMmapBuildID != 0 && file != nil {
+		size = longSize
+	}
+	b, le := c.Bytes(size), binary.LittleEndian
+	if c.Err() != nil {
+		return
+	}
+	m.PID, m.TID = int32(le.Uint32(b)), int32(le.Uint32(b[4:]))
+	m.Start, m.Size, m.Offset = le.Uint64(b[8:]), le.Uint64(b[16:]), le.Uint64(b[24:])
+	m.Executable, m.BuildID, m.Path = misc&miscMmapData == 0, nil, untilNUL(c.Rest())
+	if kind == recordMmap2 {
+		if file := b[shortSize:]; misc&miscMmapBuildID != 0 { // Otherwise a device and an inode.
 			m.BuildID = file[4:][:min(file[0], maxBuildIDSize)]
 		}
 		// perf leaves the protection of the kernel's mappings at 0.
-		m.Executable = c.U32()&protExec != 0 || m.PID == NoID
-		c.U32() // flags
+		m.Executable = le.Uint32(b[56:])&protExec != 0 || m.PID == NoID
 	}
-	m.Path = untilNUL(c.Rest())
-	return m
 }
 
 func readTask(c *wire.Cursor, kind uint32, misc uint16) Task {

@@ -20,7 +20,8 @@ type matcher struct {
 	targets  []*target
 	byName   map[string]*target
 	buildIDs map[string][]byte  // by path
-	mapped   map[string]*target // some executable files, and the target that each is a link to
+	mapped   map[string]bool    // some executable files
+	links    map[string]*target // those among them that are a target on this machine
 	found    []finding          // by target
 }
 
@@ -34,7 +35,7 @@ type finding struct {
 func newMatcher(targets []*target) *matcher {
 	m := &matcher{
 		targets: targets, found: make([]finding, len(targets)),
-		byName: map[string]*target{}, buildIDs: map[string][]byte{}, mapped: map[string]*target{},
+		byName: map[string]*target{}, buildIDs: map[string][]byte{}, mapped: map[string]bool{}, links: map[string]*target{},
 	}
 	for _, t := range slices.Backward(targets) {
 		for _, path := range t.paths {
@@ -88,12 +89,13 @@ func (m *matcher) matchKernel(mapping *perf.Mapping) bool {
 // named returns the target that has the name of a recorded file, or nil.
 func (m *matcher) named(path []byte) *target {
 	path = bytes.TrimSuffix(path, []byte(" (deleted)"))
-	linked, seen := m.mapped[string(path)]
-	if !seen && len(m.mapped) < maxMapped && !isAnonymous(path) {
-		linked = m.linkedTo(string(path))
-		m.mapped[string(path)] = linked
+	if len(m.mapped) < maxMapped && !m.mapped[string(path)] && !isAnonymous(path) {
+		m.mapped[string(path)] = true
+		if linked := m.linkedTo(string(path)); linked != nil {
+			m.links[string(path)] = linked
+		}
 	}
-	if linked != nil {
+	if linked := m.links[string(path)]; linked != nil {
 		return linked
 	}
 	return m.byBaseName(path)

@@ -5,6 +5,7 @@ import (
 	"debug/elf"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"profsmith/internal/objfile"
 	"profsmith/perf"
@@ -48,7 +49,9 @@ func (t *target) hasBuildID(id []byte) bool {
 	return ok && len(own) > 0 && isZero(rest)
 }
 
-func isZero(b []byte) bool { return len(bytes.Trim(b, "\x00")) == 0 }
+func isZero(b []byte) bool {
+	return !slices.ContainsFunc(b, func(c byte) bool { return c != 0 })
+}
 
 // placed returns the target's code, moved from its link-time addresses by shift.
 func (t *target) placed(shift, time uint64) []region {

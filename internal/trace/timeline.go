@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"sort"
 	"sync"
 
 	"profsmith/perf"
@@ -28,7 +27,7 @@ type change struct {
 	region           // with the time of any change in since
 	pid, tid, parent int32
 	kind             changeKind
-	program          bool // the other code is an executable's, so the process is no plain fork
+	program          bool // in text: the other code is an executable's, so the process is no plain fork
 }
 
 // A timeline holds the address space of every process at every time. Only the
@@ -43,7 +42,8 @@ type timeline struct {
 	chosen func(pid int32) bool
 
 	pending  []change
-	everCode *space // the addresses of followed code in any process at any time
+	later    []change // settle's scratch space
+	everCode *space   // the addresses of followed code in any process at any time
 	// late counts changes that came after their time was settled, and clashes
 	// the times that processes disagreed on an address of the merged space.
 	late, clashes int
@@ -88,8 +88,8 @@ func (t *timeline) add(c change) {
 		t.cover(c.region)
 	}
 	if t.pending = append(t.pending, c); len(t.pending) == maxPending {
-		t.sortPending()
-		t.dropUnrelated()
+		sortByTime(t.pending)
+		t.dropUnrelated(t.pending[maxPending/2].since)
 		t.applyFirst(max(len(t.pending)-maxPending*3/4, 0), 0)
 	}
 }
@@ -100,31 +100,45 @@ func (t *timeline) cover(r region) {
 	}
 }
 
-// dropUnrelated forgets, among the older half of what is pending, other code
-// at addresses that never held followed code.
-func (t *timeline) dropUnrelated() {
+// dropUnrelated forgets the pending changes up to that time that cannot matter:
+// other code at addresses that never held followed code.
+func (t *timeline) dropUnrelated(time uint64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	older := slices.DeleteFunc(t.pending[:maxPending/2], func(c change) bool {
-		unrelated := c.kind == mapOther && t.everCode.overlapping(c.start, c.end) == nil
-		if unrelated {
+	merged, kept := t.merged.latest(), t.pending[:0]
+	for i := range t.pending {
+		c := &t.pending[i]
+		if c.kind == mapOther && c.since <= time && !c.program &&
+			t.everCode.overlapping(c.start, c.end) == nil && (!t.assumed || merged.overlapping(c.start, c.end) == nil) {
 			t.firstMapping = min(t.firstMapping, max(c.since, t.open))
+		} else {
+			kept = append(kept, *c)
 		}
-		return unrelated
-	})
-	t.pending = append(older, t.pending[maxPending/2:]...)
+	}
+	t.pending = kept
 }
 
 // settle applies the changes up to that time.
 func (t *timeline) settle(time uint64) {
-	t.sortPending()
-	t.applyFirst(sort.Search(len(t.pending), func(i int) bool { return t.pending[i].since > time }), time)
+	t.dropUnrelated(time)
+	due := t.pending[:0]
+	t.later = t.later[:0]
+	for i := range t.pending { // Only what is due is worth sorting.
+		if c := &t.pending[i]; c.since <= time {
+			due = append(due, *c)
+		} else {
+			t.later = append(t.later, *c)
+		}
+	}
+	sortByTime(due)
+	t.pending = append(due, t.later...)
+	t.applyFirst(len(due), time)
 }
 
-func (t *timeline) sortPending() {
+func sortByTime(changes []change) {
 	byTime := func(a, b change) int { return cmp.Compare(a.since, b.since) }
-	if !slices.IsSortedFunc(t.pending, byTime) {
-		slices.SortStableFunc(t.pending, byTime)
+	if !slices.IsSortedFunc(changes, byTime) {
+		slices.SortStableFunc(changes, byTime)
 	}
 }
 
