@@ -128,8 +128,17 @@ func OtherBuild(binary string, id []byte, recordedPath string, recordedID []byte
 // BranchesDoNotFit is for a different build that has no build ID to show it:
 // misfits of total sampled branches are not branches of the binary.
 func BranchesDoNotFit(binary string, misfits, total uint64) Problem {
-	return Problem{fmt.Sprintf("the sampled branches do not fit the code of %s (%d of %d), so it is not the build that was recorded", binary, misfits, total),
-		"pass the build that was recorded, or record this one; linking with -Wl,--build-id lets perf tell builds apart"}
+	return doNotFit("sampled branches", binary, misfits, total)
+}
+
+// SamplesDoNotFit is [BranchesDoNotFit] for whole samples, with branches or without.
+func SamplesDoNotFit(binary string, misfits, total uint64) Problem {
+	return doNotFit("samples", binary, misfits, total)
+}
+
+func doNotFit(what, binary string, misfits, total uint64) Problem {
+	return Problem{fmt.Sprintf("the %s do not fit the code of %s (%d of %d), so it is not the build that was recorded", what, binary, misfits, total),
+		"pass the build that was recorded, or record this one; -Wl,--build-id and perf record --buildid-mmap tell builds apart"}
 }
 
 // StacksAreOffsets is for text whose frames cannot be told apart by file.

@@ -30,7 +30,8 @@ type job struct {
 // touches. newSink is called, never concurrently, when a worker first has a
 // sample for a binary. Which worker gets a sample is left to chance.
 //
-// A recording of another build of a binary is an error.
+// A recording of another build of a binary is an error. Without build IDs, only
+// a sink that is a [Judge] can tell.
 func Read(ctx context.Context, inputs []Input, binaries []*objfile.File, opts Options, newSink func(worker, binary int) Sink) (Stats, error) {
 	workers := parallel.Workers(opts.Workers)
 	j := &job{opts: opts, newSink: newSink, sinks: make([][]Sink, workers)}

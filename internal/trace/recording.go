@@ -102,7 +102,8 @@ func (r *recording) addMapping(m *perf.Mapping) {
 		r.opts.OnMapping(m)
 	}
 	if r.opts.Kernel {
-		if bytes.HasPrefix(m.Path, []byte(kernelName)) && len(r.targets) > 0 && r.matcher.matchKernel(m) {
+		hidden := m.Start == 0 && m.Offset == 0 // by kernel.kptr_restrict
+		if bytes.HasPrefix(m.Path, []byte(kernelName)) && !hidden && len(r.targets) > 0 && r.matcher.matchKernel(m) {
 			for _, region := range r.targets[0].mappedAsKernel(m) {
 				r.timeline.add(change{region: region, kind: mapShared})
 			}
@@ -122,7 +123,7 @@ func (r *recording) addMapping(m *perf.Mapping) {
 		r.timeline.add(change{region: region, pid: m.PID, kind: mapCode})
 	}
 	if len(code) == 0 && !mayBeHugeText(m) {
-		r.timeline.add(change{region: whole, pid: m.PID, kind: mapOther, program: isProgram(m.Path)})
+		r.timeline.add(change{region: whole, pid: m.PID, kind: mapOther, program: r.timeline.text && isProgram(m.Path)})
 	}
 }
 
@@ -160,6 +161,12 @@ func (r *recording) sumUp(summary perf.Summary) (Stats, error) {
 	if summary.HardwareTrace != "" && stats.Used > 0 && r.survey == nil {
 		stats.Warnings = append(stats.Warnings, advice.HardwareTrace(summary.HardwareTrace).Error())
 	}
+	switch {
+	case seen.filtered != "":
+		stats.Refusal = advice.FilteredBranches(seen.filtered)
+	case seen.offsetStacks > seen.addressStacks:
+		stats.Refusal = advice.StacksAreOffsets()
+	}
 	var refusal error
 	for i, t := range r.targets {
 		f := &r.matcher.found[i]
@@ -168,18 +175,15 @@ func (r *recording) sumUp(summary perf.Summary) (Stats, error) {
 			stats.Binaries[i].Match = NoMappings
 		}
 		warning, err := f.verdict(t)
+		if fit := r.fitOf(i); err == nil && stats.Refusal == nil && f.match != ByBuildID && fit.otherBuild(r.opts.Kernel) {
+			err = advice.SamplesDoNotFit(t.Path, fit.misfits, fit.tried)
+		}
 		if warning != "" {
 			stats.Warnings = append(stats.Warnings, warning)
 		}
 		if stats.Binaries[i].Refusal = err; refusal == nil {
 			refusal = err
 		}
-	}
-	switch {
-	case seen.filtered != "":
-		stats.Refusal = advice.FilteredBranches(seen.filtered)
-	case seen.offsetStacks > seen.addressStacks:
-		stats.Refusal = advice.StacksAreOffsets()
 	}
 	if r.survey != nil {
 		r.survey.sumUp(&stats, summary, r.matcher.buildIDs)
@@ -189,6 +193,16 @@ func (r *recording) sumUp(summary perf.Summary) (Stats, error) {
 		refusal = stats.Refusal
 	}
 	return stats, refusal
+}
+
+func (r *recording) fitOf(binary int) (sum fit) {
+	for _, t := range r.translators {
+		if t != nil {
+			sum.tried += t.fits[binary].tried
+			sum.misfits += t.fits[binary].misfits
+		}
+	}
+	return sum
 }
 
 func (r *recording) warnings(summary perf.Summary, seen observations) []string {

@@ -14,6 +14,7 @@ type translator struct {
 
 	stats     Stats
 	seen      observations
+	fits      []fit // by binary
 	events    map[*perf.Event]*eventTally
 	lastEvent *eventTally
 	views     [64]cachedView // by thread ID
@@ -56,7 +57,7 @@ type cachedView struct {
 
 func newTranslator(r *recording, worker int) *translator {
 	return &translator{
-		recording: r, worker: worker, seen: observations{any: true},
+		recording: r, worker: worker, seen: observations{any: true}, fits: make([]fit, len(r.targets)),
 		stats: Stats{Binaries: make([]BinaryStats, len(r.targets))}, events: map[*perf.Event]*eventTally{},
 	}
 }
@@ -241,7 +242,11 @@ func (t *translator) send(s *perf.Sample, binary int, out *Sample) {
 	if t.opts.IgnoreStacks {
 		out.Stack = out.Stack[:0]
 	}
-	t.sink(t.worker, binary).Add(out)
+	sink := t.sink(t.worker, binary)
+	if judge, ok := sink.(Judge); ok {
+		t.fits[binary].try(judge, out, t.opts.Kernel)
+	}
+	sink.Add(out)
 }
 
 func (t *translator) finish() Stats {

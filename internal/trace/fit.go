@@ -1,0 +1,48 @@
+package trace
+
+// A Judge is a [Sink] that knows its binary's code. It lets [Read] refuse a
+// recording of another build that has no build ID to show it, even among many
+// recordings of the right one.
+type Judge interface {
+	// FitsAddress reports whether a thread can be stopped at the address.
+	FitsAddress(address uint64) bool
+	// FitsBranch reports whether the code can take the branch.
+	FitsBranch(b Branch) bool
+}
+
+// A fit counts the samples of one recording that were tried against a binary,
+// and those that failed.
+type fit struct{ tried, misfits uint64 }
+
+// try judges a sample by its newest branch within the binary or, without
+// branches, by its address. A kernel rewrites its branches, so it goes by address.
+func (f *fit) try(judge Judge, s *Sample, kernel bool) {
+	note := func(fits bool) {
+		if f.tried++; !fits {
+			f.misfits++
+		}
+	}
+	if len(s.Branches) == 0 || kernel {
+		if s.IP != External {
+			note(judge.FitsAddress(s.IP))
+		}
+		return
+	}
+	for _, b := range s.Branches {
+		if b.From != External && b.To != External {
+			note(judge.FitsBranch(b))
+			return
+		}
+	}
+}
+
+// otherBuild reports more misfits than the bad records of hardware explain, or
+// the instructions that a kernel replaces as it boots.
+func (f fit) otherBuild(kernel bool) bool {
+	const byChance = 4
+	oneIn := uint64(20)
+	if kernel {
+		oneIn = 2
+	}
+	return f.misfits > f.tried/oneIn+byChance
+}
