@@ -36,7 +36,8 @@ func FewSamples(binary string, samples uint64) Problem {
 // NeverSampled is for a binary that was mapped but has no samples.
 func NeverSampled(binary string) Problem {
 	return Problem{fmt.Sprintf("no sample is in the code of %s", binary),
-		`run "profsmith inspect" on the recording to see where its samples are, and record a run that spends time in this binary`}
+		`run "profsmith inspect" on the recording to see where its samples are; if in a file of this name, that was another build, ` +
+			"and otherwise record a run that spends time in this binary"}
 }
 
 // NoBranchStacks is for a recording of plain samples.

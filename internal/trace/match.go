@@ -111,9 +111,9 @@ func (m *matcher) linkedTo(path string) *target {
 	if len(m.targets) == 0 || !filepath.IsAbs(path) {
 		return nil
 	}
-	info, err := os.Stat(path)
+	info, _ := os.Stat(path) // The file may be long gone.
 	for _, t := range m.targets {
-		if slices.Contains(t.paths, path) || err == nil && t.info != nil && os.SameFile(info, t.info) {
+		if slices.Contains(t.paths, path) || t.isFile(info) {
 			return t
 		}
 	}

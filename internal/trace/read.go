@@ -2,6 +2,7 @@ package trace
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"os"
 	"slices"
@@ -17,6 +18,7 @@ import (
 type job struct {
 	opts    Options
 	targets []*target
+	several bool // there is more than one recording
 
 	done  atomic.Int64
 	total int64
@@ -34,9 +36,13 @@ type job struct {
 // a sink that is a [Judge] can tell.
 func Read(ctx context.Context, inputs []Input, binaries []*objfile.File, opts Options, newSink func(worker, binary int) Sink) (Stats, error) {
 	workers := parallel.Workers(opts.Workers)
-	j := &job{opts: opts, newSink: newSink, sinks: make([][]Sink, workers)}
+	j := &job{opts: opts, several: len(inputs) > 1, newSink: newSink, sinks: make([][]Sink, workers)}
 	for i, file := range binaries {
-		j.targets = append(j.targets, newTarget(i, file))
+		t := newTarget(i, file)
+		if k := slices.IndexFunc(j.targets, func(other *target) bool { return other.isFile(t.info) }); k >= 0 {
+			return Stats{}, fmt.Errorf("%s and %s are the same file; give each binary once", binaries[k].Path, file.Path)
+		}
+		j.targets = append(j.targets, t)
 	}
 	small, large := j.plan(inputs, workers)
 

@@ -246,6 +246,20 @@ func TestSeveralBinaries(t *testing.T) {
 	}
 }
 
+func TestBinaryGivenTwice(t *testing.T) {
+	_, _, err := translate(t, inMemory(nil), Options{}, testBinary("read.go"), testBinary("./read.go"))
+	if err == nil || !strings.Contains(err.Error(), "the same file") {
+		t.Errorf("error = %v", err)
+	}
+}
+
+func TestEmptyRecordingAmongOthersIsNamed(t *testing.T) {
+	inputs := append(inMemory(recorded(load(1, 1, baseA, "/app"), hit(2, 1, baseA)).Script(true)), Input{Path: "empty", Reader: strings.NewReader("")})
+	if got := wantClean(t, inputs, Options{}, 1, testBinary("app")).Warnings; len(got) != 1 || !strings.HasPrefix(got[0], "empty: it holds no samples") {
+		t.Errorf("warnings = %q", got)
+	}
+}
+
 func TestEvents(t *testing.T) {
 	of := func(event int) perftest.Sample { s := hit(2, 1, baseA); s.Event = event; return s }
 	empty := of(1)

@@ -212,6 +212,7 @@ func (r *recording) warnings(summary perf.Summary, seen observations) []string {
 			warnings = append(warnings, fmt.Sprintf(format, args...))
 		}
 	}
+	warnIf(!seen.any && r.several, "it holds no samples; if perf failed to write it, make it again")
 	warnIf(summary.Unfinished && seen.any, "perf was killed before it finished the file, which therefore lacks its build IDs and last samples")
 	warnIf(summary.BadLines > 0, "line %d is not as perf script prints it, and what could not be read was left out (%d such lines)",
 		summary.FirstBadLine, summary.BadLines)

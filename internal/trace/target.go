@@ -41,6 +41,9 @@ func newTarget(index int, file *objfile.File) *target {
 	return t
 }
 
+// isFile reports whether info, which may be nil, describes the target's file.
+func (t *target) isFile(info os.FileInfo) bool { return os.SameFile(t.info, info) }
+
 // hasBuildID compares with an ID from perf, which keeps at most 20 bytes and
 // once padded shorter ones with zeros.
 func (t *target) hasBuildID(id []byte) bool {
