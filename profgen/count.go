@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"profsmith/internal/advice"
 	"profsmith/internal/counts"
@@ -26,8 +27,9 @@ func Count(ctx context.Context, binaries []*Binary, recordings []Recording, opts
 }
 
 // countTables returns a table for each binary. At least one is not empty.
-// With fold, contexts are shortened as far as opts will have them shortened anyway.
-func countTables(ctx context.Context, binaries []*Binary, recordings []Recording, opts Options, fold bool) ([]counts.Table, Report, error) {
+// With forProfile it works ahead for symbolization: it indexes the binaries, and
+// shortens contexts as opts say.
+func countTables(ctx context.Context, binaries []*Binary, recordings []Recording, opts Options, forProfile bool) ([]counts.Table, Report, error) {
 	if len(binaries) == 0 || len(recordings) == 0 {
 		return nil, Report{}, errors.New("give at least one binary and one recording")
 	}
@@ -40,10 +42,19 @@ func countTables(ctx context.Context, binaries []*Binary, recordings []Recording
 		files[i] = b.program.File()
 	}
 	traceOpts := opts.trace()
+	if forProfile {
+		// Indexing has serial stretches, which cost nothing beside the reading.
+		var indexing sync.WaitGroup
+		defer indexing.Wait()
+		for _, b := range binaries {
+			indexing.Go(func() { b.program.Functions() })
+			indexing.Go(b.program.IndexProbes)
+		}
+	}
 	counters := make([][]*unwind.Counter, len(binaries))
 	read, err := trace.Read(ctx, inputs, files, traceOpts, func(_, binary int) trace.Sink {
 		c := unwind.NewCounter(binaries[binary].program, opts.IgnoreStacks)
-		if fold && binaries[binary].program.UsesProbes() {
+		if forProfile && binaries[binary].program.UsesProbes() {
 			c.FoldContexts(opts.attribute().AddressFolding)
 		}
 		counters[binary] = append(counters[binary], c)
