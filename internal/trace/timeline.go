@@ -121,18 +121,19 @@ func (t *timeline) dropUnrelated(time uint64) {
 // settle applies the changes up to that time.
 func (t *timeline) settle(time uint64) {
 	t.dropUnrelated(time)
-	due := t.pending[:0]
+	due := 0
 	t.later = t.later[:0]
-	for i := range t.pending { // Only what is due is worth sorting.
-		if c := &t.pending[i]; c.since <= time {
-			due = append(due, *c)
+	for _, c := range t.pending { // Only what is due is worth sorting.
+		if c.since <= time {
+			t.pending[due] = c
+			due++
 		} else {
-			t.later = append(t.later, *c)
+			t.later = append(t.later, c)
 		}
 	}
-	sortByTime(due)
-	t.pending = append(due, t.later...)
-	t.applyFirst(len(due), time)
+	copy(t.pending[due:], t.later)
+	sortByTime(t.pending[:due])
+	t.applyFirst(due, time)
 }
 
 func sortByTime(changes []change) {
