@@ -16,7 +16,8 @@ import (
 func Refine(b *Binary, profile *sampleprof.Profile, opts Options) (*sampleprof.Profile, error) {
 	if profile.ContextSensitive {
 		root := sampleprof.NewContextTree(profile.Functions)
-		finished := preinline.Finish(root, b.program, b.functionsIn(root), opts.preinline())
+		sizes := preinline.Measure(b.program, b.functionsIn(root), opts.preinline())
+		finished := preinline.Finish(root, sizes, opts.preinline())
 		profile.Functions, profile.ContextSensitive = finished.Functions, finished.ContextSensitive
 		profile.PreInlined = profile.PreInlined || finished.PreInlined
 	} else {

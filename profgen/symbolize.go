@@ -97,8 +97,9 @@ func (b *Binary) symbolize(t counts.Table, opts Options) (*sampleprof.Profile, e
 			return nil, err
 		}
 		sampled := attribute.SampledFunctions(b.program, t.Blocks, opts.attribute())
+		sizes := preinline.Measure(b.program, sampled, opts.preinline())
 		root := attribute.Contexts(b.program, t.Blocks, sampled, opts.attribute())
-		profile = preinline.Finish(root, b.program, sampled, opts.preinline())
+		profile = preinline.Finish(root, sizes, opts.preinline())
 	} else {
 		profile = &sampleprof.Profile{Functions: attribute.Flat(b.program, t.Blocks[0], opts.attribute())}
 		trimCold(profile, opts)

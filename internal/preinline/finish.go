@@ -5,21 +5,18 @@ package preinline
 
 import (
 	"iter"
-	"sync"
 
-	"profsmith/internal/program"
 	"profsmith/sampleprof"
 )
 
 // Finish pre-inlines the tree at root, merges or trims its cold contexts, and
 // nests the rest, each as opts say. It consumes the tree.
 //
-// Sizes are measured in the sampled functions of p, which must be distinct.
 // Of the profile's traits it sets ContextSensitive and PreInlined.
-func Finish(root *sampleprof.Context, p *program.Program, sampled []*program.Function, opts Options) *sampleprof.Profile {
+func Finish(root *sampleprof.Context, sizes Sizes, opts Options) *sampleprof.Profile {
 	var summary sampleprof.Summary
 	if opts.PreInline {
-		summary = preInline(root, p, sampled, &opts)
+		summary = preInline(root, sizes, &opts)
 	} else {
 		summary = sampleprof.Summarize(functionsBelow(root), true)
 	}
@@ -41,20 +38,13 @@ func Finish(root *sampleprof.Context, p *program.Program, sampled []*program.Fun
 }
 
 // preInline returns the summary of the tree as it was before.
-func preInline(root *sampleprof.Context, p *program.Program, sampled []*program.Function, opts *Options) sampleprof.Summary {
-	in := inliner{Options: opts, root: root, sizeOf: func(c *sampleprof.Context) int { return len(c.Function.Lines) }}
-	var measuring sync.WaitGroup
-	if opts.ContextCost {
-		measuring.Go(func() { in.sizeOf = newSizeTree(measureAll(p, sampled, opts.Workers), opts.Workers).sizeOf })
-	}
-	var g graph
-	summary := sampleprof.Summarize(g.addTree(root), true)
+func preInline(root *sampleprof.Context, sizes Sizes, opts *Options) sampleprof.Summary {
+	functions := callGraph(root, opts.Workers)
+	summary := sampleprof.Summarize(sums(functions), false)
+	in := inliner{Options: opts, root: root, sizes: sizes}
 	in.cold, in.hottest = summary.ColdThreshold(opts.Summary), summary.At(hottestShare).MinCount
-	g.sort()
-	dropColdCalls(g.functions, in.cold)
-	order := topDown(g.functions, opts.SortCycles)
-	measuring.Wait()
-	in.run(order)
+	dropColdCalls(functions, in.cold)
+	in.run(topDown(functions, opts.SortCycles))
 	return summary
 }
 

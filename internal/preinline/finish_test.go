@@ -115,7 +115,7 @@ func compare(t *testing.T, binary, contexts string, n int) {
 		input, root, p, sampled := load(t, binary, contexts)
 		opts := preinline.DefaultOptions()
 		setting.set(&opts)
-		got := preinline.Finish(root, p, sampled, opts)
+		got := preinline.Finish(root, preinline.Measure(p, sampled, opts), opts)
 		got.ProbeBased = input.ProbeBased
 		want := oracle.Read(t, profgen(t, binary, "--llvm-sample-profile="+contexts, "--format=text "+setting.flags))
 		if diff := oracle.Diff(text(t, got), want); diff != "" || p.Err() != nil {
@@ -148,7 +148,7 @@ func TestHashedNamesDecideAlike(t *testing.T) {
 	binary := build(t, "clang-22", "calls.c", "-fpseudo-probe-for-profiling")
 	finish := func(flags string) (*sampleprof.Profile, *program.Program) {
 		_, root, p, sampled := load(t, binary, contextsOf(t, binary, flags))
-		return preinline.Finish(root, p, sampled, preinline.DefaultOptions()), p
+		return preinline.Finish(root, preinline.Measure(p, sampled, preinline.DefaultOptions()), preinline.DefaultOptions()), p
 	}
 	named, _ := finish("")
 	hashed, p := finish("--use-md5")
@@ -223,6 +223,6 @@ func BenchmarkFinish(b *testing.B) {
 			p.FunctionProbes(f) // attribution has decoded them
 		}
 		b.StartTimer()
-		preinline.Finish(root, p, sampled, preinline.DefaultOptions())
+		preinline.Finish(root, preinline.Measure(p, sampled, preinline.DefaultOptions()), preinline.DefaultOptions())
 	}
 }

@@ -3,19 +3,20 @@ package preinline
 import (
 	"cmp"
 	"iter"
+	"maps"
 	"slices"
 
+	"profsmith/internal/parallel"
 	"profsmith/internal/saturate"
 	"profsmith/sampleprof"
 )
 
-// A function is a node of a [graph].
+// A function is a node of the call graph.
 type function struct {
 	name     sampleprof.Name
 	contexts []sampledContext
-	calls    []*call
-	callTo   map[sampleprof.GUID]*call
-	rank     int // position in name order
+	sum      *sampleprof.Function // the lines of its contexts together; nil if none has any profile
+	calls    []*call              // in the order of the callees' names
 
 	visit, lowest int // Tarjan's numbers; visit is 0 until the search gets here
 	component     *function
@@ -31,72 +32,87 @@ type call struct {
 	spanning       bool
 }
 
-// A sampledContext is a context that has a function.
+// A sampledContext is a context with its place in the tree.
 type sampledContext struct {
 	*sampleprof.Context
 	depth    int32 // the number of its callers
 	position int32 // among those of its function, depth first
 }
 
-// A graph is the call graph that a tree of contexts implies.
-type graph struct {
-	functions []*function
-	byName    map[sampleprof.GUID]*function
+// callGraph returns, in name order, the functions that the tree at root names,
+// with the calls that it implies. Their contexts are in breadth-first order.
+func callGraph(root *sampleprof.Context, workers int) []*function {
+	byName := map[sampleprof.GUID]*function{}
+	collect(root, 0, byName)
+	functions := slices.SortedFunc(maps.Values(byName), func(a, b *function) int { return a.name.Compare(b.name) })
+	incoming := make([][]call, len(functions))
+	parallel.For(len(functions), workers, func(_, i int) {
+		incoming[i] = functions[i].weighCallers(byName)
+		functions[i].sumContexts()
+	})
+	for _, calls := range incoming {
+		for i := range calls {
+			calls[i].caller.calls = append(calls[i].caller.calls, &calls[i])
+		}
+	}
+	return functions
 }
 
-// addTree adds the contexts below root, and yields each one's function. Most of a
-// walk's time goes to cache misses, so whoever else needs one can share this.
-func (g *graph) addTree(root *sampleprof.Context) iter.Seq[*sampleprof.Function] {
-	return func(yield func(*sampleprof.Function) bool) {
-		g.byName = map[sampleprof.GUID]*function{}
-		g.addCallees(root, &function{}, 0, yield)
+// collect files the contexts below parent under their functions. It touches as
+// little as it can, being the one step that a single core takes.
+func collect(parent *sampleprof.Context, depth int32, byName map[sampleprof.GUID]*function) {
+	for _, context := range parent.Children {
+		f := byName[context.Name.GUID]
+		if f == nil {
+			f = &function{name: context.Name}
+			byName[context.Name.GUID] = f
+		}
+		f.contexts = append(f.contexts, sampledContext{context, depth, int32(len(f.contexts))})
+		collect(context, depth+1, byName)
 	}
 }
 
-func (g *graph) addCallees(parent *sampleprof.Context, caller *function, depth int32, yield func(*sampleprof.Function) bool) bool {
-	for _, context := range parent.Children {
-		c := g.call(caller, context.Name)
-		if context.Function != nil {
-			c.weight = saturate.Add(c.weight, context.CallCount())
-			c.callee.contexts = append(c.callee.contexts, sampledContext{context, depth, int32(len(c.callee.contexts))})
-			if !yield(context.Function) {
-				return false
+// weighCallers returns the calls of f, one for each caller.
+func (f *function) weighCallers(byName map[sampleprof.GUID]*function) []call {
+	var calls []call
+	from := map[sampleprof.GUID]int{}
+	for _, context := range f.contexts {
+		if context.depth == 0 {
+			continue
+		}
+		caller := context.Parent.Name.GUID
+		i, known := from[caller]
+		if !known {
+			i, from[caller] = len(calls), len(calls)
+			calls = append(calls, call{caller: byName[caller], callee: f})
+		}
+		calls[i].weight = saturate.Add(calls[i].weight, context.CallCount())
+	}
+	return calls
+}
+
+// sumContexts adds up the contexts that have a profile, and keeps only those.
+func (f *function) sumContexts() {
+	f.contexts = slices.DeleteFunc(f.contexts, func(c sampledContext) bool { return c.Function == nil })
+	if len(f.contexts) == 0 {
+		return
+	}
+	f.sum = &sampleprof.Function{Name: f.name}
+	var counts sampleprof.Function // what a summary looks at
+	for _, c := range f.contexts {
+		counts.Lines, counts.Inlinees = c.Function.Lines, c.Function.Inlinees
+		f.sum.Merge(&counts, 1)
+	}
+	slices.SortFunc(f.contexts, func(a, b sampledContext) int { return int(cmp.Or(a.depth-b.depth, a.position-b.position)) })
+}
+
+func sums(functions []*function) iter.Seq[*sampleprof.Function] {
+	return func(yield func(*sampleprof.Function) bool) {
+		for _, f := range functions {
+			if f.sum != nil && !yield(f.sum) {
+				return
 			}
 		}
-		if !g.addCallees(context, c.callee, depth+1, yield) {
-			return false
-		}
-	}
-	return true
-}
-
-// call returns the edge from caller to a function, adding what is missing.
-func (g *graph) call(caller *function, name sampleprof.Name) *call {
-	if c := caller.callTo[name.GUID]; c != nil {
-		return c
-	}
-	callee := g.byName[name.GUID]
-	if callee == nil {
-		callee = &function{name: name}
-		g.byName[name.GUID], g.functions = callee, append(g.functions, callee)
-	}
-	if caller.callTo == nil {
-		caller.callTo = map[sampleprof.GUID]*call{}
-	}
-	c := &call{caller: caller, callee: callee}
-	caller.callTo[name.GUID], caller.calls = c, append(caller.calls, c)
-	return c
-}
-
-// sort puts functions and calls in name order, and contexts breadth first.
-func (g *graph) sort() {
-	slices.SortFunc(g.functions, func(a, b *function) int { return a.name.Compare(b.name) })
-	for i, f := range g.functions {
-		f.rank = i
-	}
-	for _, f := range g.functions {
-		slices.SortFunc(f.calls, func(a, b *call) int { return cmp.Compare(a.callee.rank, b.callee.rank) })
-		slices.SortFunc(f.contexts, func(a, b sampledContext) int { return int(cmp.Or(a.depth-b.depth, a.position-b.position)) })
 	}
 }
 

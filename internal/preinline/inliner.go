@@ -15,7 +15,7 @@ const hottestShare = sampleprof.CutoffScale / 10
 type inliner struct {
 	*Options
 	root          *sampleprof.Context
-	sizeOf        func(*sampleprof.Context) int
+	sizes         Sizes
 	cold, hottest uint64 // call counts
 
 	inlined    map[*sampleprof.Context]bool
@@ -44,7 +44,7 @@ func (in *inliner) gather(f *function) (base *sampleprof.Context) {
 
 // inlineInto accepts calls in order of merit until base has grown to its budget.
 func (in *inliner) inlineInto(base *sampleprof.Context) {
-	size := in.sizeOf(base)
+	size := in.sizes.of(base)
 	budget := max(min(size*in.GrowthLimit, in.LimitMax), in.LimitMin)
 	in.candidates = in.candidates[:0]
 	in.considerCallees(base)
@@ -61,7 +61,7 @@ func (in *inliner) inlineInto(base *sampleprof.Context) {
 func (in *inliner) considerCallees(caller *sampleprof.Context) {
 	for _, callee := range caller.Children {
 		if callee.Function != nil {
-			in.candidates.push(candidate{callee, callee.CallCount(), in.sizeOf(callee)})
+			in.candidates.push(candidate{callee, callee.CallCount(), in.sizes.of(callee)})
 		}
 	}
 }

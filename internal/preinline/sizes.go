@@ -14,8 +14,6 @@ type instance struct {
 	name   sampleprof.GUID
 	site   sampleprof.Location // in caller
 	caller *instance           // nil unless inlined
-
-	measure int // while it is being measured, 1 + its index in [meter.measures], or 0
 }
 
 // A measure is the size of an instance without its inlinees.
@@ -51,7 +49,13 @@ func newSizeTree(measures []measure, workers int) *sizeTree {
 // branchOut makes a node of each group of measures with the same order.
 func branchOut(measures []measure) []sizeTree {
 	slices.SortFunc(measures, func(a, b measure) int { return cmp.Compare(a.order, b.order) })
-	var nodes []sizeTree
+	groups := 0
+	for i, m := range measures {
+		if i == 0 || m.order != measures[i-1].order {
+			groups++
+		}
+	}
+	nodes := make([]sizeTree, 0, groups)
 	for i, m := range measures {
 		if len(nodes) == 0 || nodes[len(nodes)-1].order != m.order {
 			nodes = append(nodes, sizeTree{order: m.order, pending: measures[i:i]})

@@ -1,6 +1,7 @@
 package program
 
 import (
+	"iter"
 	"sync"
 
 	"profsmith/internal/dwarf"
@@ -44,13 +45,29 @@ func (p *Program) SourceSpan(addr uint64) (scope *Scope, at sampleprof.Location,
 	return scope, scope.location(row.Line, row.Discriminator), min(end, rowEnd)
 }
 
-// ScopeSpan is [Program.SourceSpan] without the place, so it reads no line table.
-func (p *Program) ScopeSpan(addr uint64) (scope *Scope, end uint64) {
-	_, scope, end = p.locate(addr)
-	if scope != nil && scope.Name.Text == "" {
-		return scope.Parent, end
+// ScopeSizes yields each stretch of r that has debug information, as its innermost
+// scope and its size. It reads no line table and keeps nothing, so its scopes are
+// not those of [Program.Source].
+func (p *Program) ScopeSizes(r *Range) iter.Seq2[*Scope, uint64] {
+	return func(yield func(*Scope, uint64) bool) {
+		for addr := r.Start; addr < r.End; {
+			b, bodyEnd := p.functions().bodies.at(addr)
+			var scopes spanMap[*Scope]
+			if b != nil {
+				scopes = p.readScopes(b)
+			}
+			for bodyEnd = min(bodyEnd, r.End); addr < bodyEnd; {
+				scope, end := scopes.at(addr)
+				if end = min(end, bodyEnd); scope != nil && scope.Name.Text == "" {
+					scope = scope.Parent
+				}
+				if scope != nil && !yield(scope, end-addr) {
+					return
+				}
+				addr = end
+			}
+		}
 	}
-	return scope, end
 }
 
 // A body is the debug information of one subprogram, read when first hit.
@@ -66,12 +83,14 @@ func (p *Program) locate(addr uint64) (b *body, scope *Scope, end uint64) {
 	if b, end = p.functions().bodies.at(addr); b == nil {
 		return nil, nil, end
 	}
-	b.once.Do(func() {
-		b.scopes = new(paint(p.appendScopes(nil, b.subprogram)))
-		p.noteRead()
-	})
+	b.once.Do(func() { b.scopes = new(p.readScopes(b)) })
 	scope, scopeEnd := b.scopes.at(addr)
 	return b, scope, min(end, scopeEnd)
+}
+
+func (p *Program) readScopes(b *body) spanMap[*Scope] {
+	defer p.noteRead()
+	return paint(p.appendScopes(nil, b.subprogram))
 }
 
 // appendScopes appends the ranges of a subprogram's scopes, outer ones first.
