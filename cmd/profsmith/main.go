@@ -9,5 +9,6 @@ import (
 )
 
 func main() {
+	prepareHeap()
 	os.Exit(cli.Main(os.Args, os.Stdin, os.Stdout, os.Stderr))
 }
