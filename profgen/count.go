@@ -42,7 +42,7 @@ func countTables(ctx context.Context, binaries []*Binary, recordings []Recording
 		files[i] = b.program.File()
 	}
 	traceOpts := opts.trace()
-	if forProfile {
+	if forProfile && parallel.Workers(opts.Workers) > 1 {
 		// Indexing has serial stretches, which cost nothing beside the reading.
 		var indexing sync.WaitGroup
 		defer indexing.Wait()
