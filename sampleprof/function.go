@@ -126,9 +126,11 @@ func (f *Function) Inlinee(at Location, callee Name) *Function {
 }
 
 func (f *Function) findInlinee(at Location, guid GUID) (int, bool) {
-	return slices.BinarySearchFunc(f.Inlinees, at, func(in Inlinee, at Location) int {
-		return cmp.Or(in.Compare(at), cmp.Compare(in.Function.Name.GUID, guid))
+	i := sort.Search(len(f.Inlinees), func(i int) bool {
+		in := &f.Inlinees[i]
+		return in.key() > at.key() || in.Location == at && in.Function.Name.GUID >= guid
 	})
+	return i, i < len(f.Inlinees) && f.Inlinees[i].Location == at && f.Inlinees[i].Function.Name.GUID == guid
 }
 
 // EntryEstimate estimates how often the function was entered: by the head count

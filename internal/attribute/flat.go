@@ -106,7 +106,7 @@ type flatWorker struct {
 	sweeper
 	probes    probeFinder
 	functions functionSet
-	// The profiles of the scopes met so far.
+	// The profiles of the scopes met in the current piece, few enough to stay in the cache.
 	byScope      map[*program.Scope]*sampleprof.Function
 	byProbeScope map[*probe.Scope]*sampleprof.Function
 }
@@ -122,6 +122,7 @@ func newFlatWorker(p *program.Program, probes *program.SampledProbes, opts Optio
 }
 
 func (w *flatWorker) countLines(piece counts.Block) {
+	clear(w.byScope)
 	var (
 		current *program.Scope
 		f       *sampleprof.Function
@@ -178,6 +179,7 @@ func (w *flatWorker) profileOf(scope *program.Scope) *sampleprof.Function {
 }
 
 func (w *flatWorker) countProbes(piece counts.Block) {
+	clear(w.byProbeScope)
 	for _, stretch := range w.sweep(piece.Ranges) {
 		for p := range w.probes.in(stretch.From, stretch.To) {
 			f := w.profileOfProbes(p.Scope)
@@ -208,7 +210,9 @@ func (w *flatWorker) profileOfProbes(scope *probe.Scope) *sampleprof.Function {
 	} else {
 		f = w.functions.get(scope.Name)
 	}
-	f.Checksum = scope.Checksum
+	if f.Checksum = scope.Checksum; f.Lines == nil {
+		f.Lines, f.Inlinees = slices.Grow(f.Lines, len(scope.Probes)), slices.Grow(f.Inlinees, len(scope.Children))
+	}
 	w.byProbeScope[scope] = f
 	return f
 }

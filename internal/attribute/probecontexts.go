@@ -11,6 +11,7 @@ import (
 
 func probeContexts(p *program.Program, blocks []counts.Block, probes *program.SampledProbes, opts Options) *sampleprof.Context {
 	tailCalls := unwind.NewTailCalls(p, blocks, opts.MaxTailCalls, opts.Workers)
+	p.ReleaseFiles() // Memory peaks with the tree.
 	parts := counts.Split(blocks, opts.Workers)
 	trees := make([]*sampleprof.Context, len(parts))
 	workers := make([]*probeWorker, parallel.Workers(opts.Workers))

@@ -53,6 +53,9 @@ func (s *Section) Release(offset, size uint64) {
 	}
 }
 
+// Release is [Section.Release] for the whole file.
+func (f *File) Release() { f.release(0, uint64(len(f.data))) }
+
 // ReleaseUnloaded is [Section.Release] for all that follows the segments: debug
 // information, probes and symbols.
 func (f *File) ReleaseUnloaded() {

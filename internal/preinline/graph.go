@@ -15,7 +15,7 @@ import (
 type function struct {
 	name     sampleprof.Name
 	contexts []sampledContext
-	sum      *sampleprof.Function // the lines of its contexts together; nil if none has any profile
+	sum      *sampleprof.Function // the lines of its contexts together
 	calls    []*call              // in the order of the callees' names
 
 	visit, lowest int // Tarjan's numbers; visit is 0 until the search gets here
@@ -46,10 +46,7 @@ func callGraph(root *sampleprof.Context, workers int) []*function {
 	collect(root, 0, byName)
 	functions := slices.SortedFunc(maps.Values(byName), func(a, b *function) int { return a.name.Compare(b.name) })
 	incoming := make([][]call, len(functions))
-	parallel.For(len(functions), workers, func(_, i int) {
-		incoming[i] = functions[i].weighCallers(byName)
-		functions[i].sumContexts()
-	})
+	parallel.For(len(functions), workers, func(_, i int) { incoming[i] = functions[i].survey(byName) })
 	for _, calls := range incoming {
 		for i := range calls {
 			calls[i].caller.calls = append(calls[i].caller.calls, &calls[i])
@@ -72,44 +69,41 @@ func collect(parent *sampleprof.Context, depth int32, byName map[sampleprof.GUID
 	}
 }
 
-// weighCallers returns the calls of f, one for each caller.
-func (f *function) weighCallers(byName map[sampleprof.GUID]*function) []call {
-	var calls []call
-	from := map[sampleprof.GUID]int{}
-	for _, context := range f.contexts {
-		if context.depth == 0 {
-			continue
-		}
-		caller := context.Parent.Name.GUID
-		i, known := from[caller]
-		if !known {
-			i, from[caller] = len(calls), len(calls)
-			calls = append(calls, call{caller: byName[caller], callee: f})
-		}
-		calls[i].weight = saturate.Add(calls[i].weight, context.CallCount())
-	}
-	return calls
-}
-
-// sumContexts adds up the contexts that have a profile, and keeps only those.
-func (f *function) sumContexts() {
-	f.contexts = slices.DeleteFunc(f.contexts, func(c sampledContext) bool { return c.Function == nil })
-	if len(f.contexts) == 0 {
-		return
-	}
-	f.sum = &sampleprof.Function{Name: f.name}
-	var counts sampleprof.Function // what a summary looks at
+// survey sums f's contexts, keeps those that have a profile, and returns the
+// calls of f, one for each caller. Most of its time goes to cache misses, which
+// is why it does all this in one pass.
+func (f *function) survey(byName map[sampleprof.GUID]*function) []call {
+	var (
+		calls       []call
+		from        = map[sampleprof.GUID]int{}
+		sum, counts sampleprof.Function
+		profiled    = f.contexts[:0]
+	)
 	for _, c := range f.contexts {
-		counts.Lines, counts.Inlinees = c.Function.Lines, c.Function.Inlinees
-		f.sum.Merge(&counts, 1)
+		if c.depth > 0 {
+			caller := c.Parent.Name.GUID
+			i, known := from[caller]
+			if !known {
+				i, from[caller] = len(calls), len(calls)
+				calls = append(calls, call{caller: byName[caller], callee: f})
+			}
+			calls[i].weight = saturate.Add(calls[i].weight, c.CallCount())
+		}
+		if c.Function != nil {
+			counts.Lines, counts.Inlinees = c.Function.Lines, c.Function.Inlinees // what a summary looks at
+			sum.Merge(&counts, 1)
+			profiled = append(profiled, c)
+		}
 	}
-	slices.SortFunc(f.contexts, func(a, b sampledContext) int { return int(cmp.Or(a.depth-b.depth, a.position-b.position)) })
+	slices.SortFunc(profiled, func(a, b sampledContext) int { return int(cmp.Or(a.depth-b.depth, a.position-b.position)) })
+	f.contexts, f.sum = profiled, &sum
+	return calls
 }
 
 func sums(functions []*function) iter.Seq[*sampleprof.Function] {
 	return func(yield func(*sampleprof.Function) bool) {
 		for _, f := range functions {
-			if f.sum != nil && !yield(f.sum) {
+			if len(f.contexts) > 0 && !yield(f.sum) {
 				return
 			}
 		}

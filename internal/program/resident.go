@@ -12,6 +12,13 @@ func (p *Program) noteRead() {
 	}
 }
 
+// ReleaseFiles hints that the binary's code and debug information have served
+// their turn, so that they stop counting as resident memory. They stay readable.
+func (p *Program) ReleaseFiles() {
+	p.release()
+	p.file.Release()
+}
+
 func (p *Program) release() {
 	p.dwarf.Release()
 	if p.probeFile != nil && p.probeFile != p.debug {
