@@ -91,6 +91,7 @@ func addCounts(sums, counts []uint64) {
 
 func addSites(sums, sites []Site) {
 	for i, site := range sites {
+		sums[i].sortByTarget()
 		sums[i] = sums[i].plus(site, 1)
 	}
 }

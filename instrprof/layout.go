@@ -27,7 +27,7 @@ type layout struct {
 
 	// The records of the run that the layout was made from, and its name hashes by address.
 	records   []byte
-	byAddress map[uint64]uint64
+	byAddress *profraw.AddressIndex
 }
 
 // A slot is one function of a layout.
@@ -86,7 +86,7 @@ func (l *layout) readRecords(raw *profraw.Profile, workers int) error {
 			r := raw.Record(i)
 			l.slots[i] = slot{Probe{"", r.Hash, r.CounterPtr, r.BitmapPtr, r.Counters, r.BitmapBytes}, r.NameHash, r.Sites}
 			if l.byAddress == nil && l.slots[i].hasSites() {
-				l.byAddress = raw.NameHashesByAddress()
+				l.byAddress = raw.IndexAddresses()
 			}
 		}
 		return nil

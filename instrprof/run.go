@@ -137,10 +137,12 @@ func (r *run) locateFunctions(l *layout) {
 
 // functionAt returns the name hash of the function at address, or 0.
 func (r *run) functionAt(address uint64) uint64 {
-	if nameHash, ok := r.strays[address]; ok {
-		return nameHash
+	if r.strays != nil {
+		if nameHash, ok := r.strays[address]; ok {
+			return nameHash
+		}
 	}
-	return r.layout.byAddress[address-r.slide]
+	return r.layout.byAddress.NameHash(address - r.slide)
 }
 
 // swapCounters replaces the counters by a little-endian copy, but for the timestamps.

@@ -12,7 +12,7 @@ type tally struct {
 	layout *layout
 	counts []uint64
 	bitmap []byte
-	sites  []Site
+	sites  []Site // sorted by target from the second run on
 	// ceiling is at least the largest count. While it is below MaxCount, sums need no check.
 	ceiling    uint64
 	runs       int
@@ -30,6 +30,11 @@ func (t *tally) add(r *run, weight uint64) {
 		if s := &t.layout.slots[i]; s.BitmapBytes > 0 {
 			unite(bitmap[:s.BitmapBytes], r.Bitmap.Rest()[s.BitmapOffset:])
 			bitmap = bitmap[s.BitmapBytes:]
+		}
+	}
+	if t.runs == 1 {
+		for _, site := range t.sites {
+			site.sortByTarget()
 		}
 	}
 	values := r.values
@@ -102,11 +107,6 @@ func (t *tally) absorb(other *tally) {
 
 // appendFunctions appends a function for each slot. They take over the tally's memory.
 func (t *tally) appendFunctions(functions []Function) []Function {
-	if t.runs > 1 {
-		for _, site := range t.sites {
-			site.sortByTarget()
-		}
-	}
 	functions = slices.Grow(functions, len(t.layout.slots))
 	for i := range t.layout.slots {
 		s := &t.layout.slots[i]

@@ -106,13 +106,12 @@ func (s Site) sortByTarget() {
 	}
 }
 
-// plus adds weight times other to s, in place, sorted by target. It overwrites other.
+// plus adds weight times other to s, which is and stays sorted by target. It overwrites other.
 //
 // The unknown targets of two sites are paired by rank. Summing them all would
 // let them outrank a known target and keep the compiler from promoting it, and
 // pairing by position would depend on the order of the inputs.
 func (s Site) plus(other Site, weight uint64) Site {
-	s.sortByTarget()
 	other.sortByTarget()
 	fresh, i := other[:0], 0
 	for _, v := range other {

@@ -166,19 +166,6 @@ func (p *Profile) Record(i int) Record {
 	return r
 }
 
-// NameHashesByAddress indexes the functions, of which there must be some.
-// Of those that the linker folded, the first names the address.
-func (p *Profile) NameHashesByAddress() map[uint64]uint64 {
-	records, size := p.Records.Rest(), p.RecordSize()
-	index, addresses := make(map[uint64]uint64, p.Len()), p.Addresses(records)
-	for i := p.Len() - 1; i >= 0; i-- {
-		if address := addresses.At(i); address != 0 {
-			index[address] = p.Word(records[i*size:])
-		}
-	}
-	return index
-}
-
 // VTableAt returns the name hash of the virtual table that holds address, or 0.
 func (p *Profile) VTableAt(address uint64) uint64 {
 	i, exact := slices.BinarySearchFunc(p.VTables, address, func(v VTable, a uint64) int { return cmp.Compare(v.Address, a) })
