@@ -86,9 +86,9 @@ func TestProbesFromBranchesAlone(t *testing.T) {
 	})
 }
 
-// A sentinel probe moves the chain of addresses to a part of a split function.
+// Clang 19 writes no sentinel for a part that it splits off by blocks.
 // Clang 22 cannot compile probes with split functions.
-func TestSentinelProbes(t *testing.T) {
+func TestProbesOfSplitFunctions(t *testing.T) {
 	t.Parallel()
 	const clang = "clang-19 calls.c" + probeBuild
 	profile := traced(t, branches, clang).profileToBuildWith(t)

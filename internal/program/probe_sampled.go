@@ -35,15 +35,15 @@ func (p *Program) SampledProbes(sampled []*Function) *SampledProbes {
 		s.in[f] = decoded[i]
 	}
 	for i, f := range sampled {
-		if len(f.Ranges) > 1 {
-			s.passOn(f, decoded[i].Probes)
+		if probes := decoded[i].Probes; len(decoded[i].Between(f.Ranges[0].Start, f.Ranges[0].End)) < len(probes) {
+			s.passOn(f, probes)
 		}
 	}
 	return s
 }
 
 // passOn gives other functions those of f's probes that the section places in
-// their code, as it can when f has several parts.
+// their code, as it can when f has several parts or clang 14 has outlined one.
 func (s *SampledProbes) passOn(f *Function, probes []*Probe) {
 	for len(probes) > 0 {
 		r, n := s.program.RangeAt(probes[0].Addr), 1
