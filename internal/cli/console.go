@@ -36,12 +36,20 @@ func (c *console) notef(format string, args ...any) {
 func (c *console) warnf(format string, args ...any) { c.notef("warning: "+format, args...) }
 
 // writeOutput sends what fill writes to the file at path, whole or not at all.
-// The path "-" is standard output.
+// The path "-" is standard output. Ctrl-C leaves no unfinished file behind.
 func (c *console) writeOutput(path string, fill func(io.Writer) error) error {
 	if path == "-" || path == "/dev/stdout" {
 		return outfile.Buffered(c.stdout, fill)
 	}
-	return outfile.Write(path, fill)
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return outfile.Write(path, fill) // Opening a pipe can block, and Ctrl-C must end that.
+	}
+	interrupts := catchInterrupts()
+	defer interrupts.release()
+	return outfile.WriteFile(path, func(f *os.File) error {
+		interrupts.allow(func() { outfile.Abandon(f) })
+		return outfile.Buffered(f, fill)
+	})
 }
 
 // showProgress keeps status() on the last line of a terminal until stop is

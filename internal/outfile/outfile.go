@@ -10,7 +10,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
+
+const tempPrefix = ".profsmith-"
 
 // Write gives the file at path the content that fill writes, through a buffer.
 // After a failure an earlier file is as it was. A symbolic link is followed,
@@ -27,6 +30,15 @@ func WriteFile(path string, fill func(*os.File) error) error {
 	return nil
 }
 
+// Abandon removes the unfinished file that [WriteFile] gave to fill, for a
+// process that is about to end. A device or pipe stays.
+func Abandon(f *os.File) {
+	if strings.HasPrefix(filepath.Base(f.Name()), tempPrefix) {
+		_ = f.Close() // Windows removes no open file.
+		_ = os.Remove(f.Name())
+	}
+}
+
 func write(path string, fill func(*os.File) error) error {
 	old, err := os.Stat(path)
 	if err == nil && !old.Mode().IsRegular() {
@@ -39,7 +51,7 @@ func write(path string, fill func(*os.File) error) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	temp := filepath.Join(filepath.Dir(path), ".profsmith-"+rand.Text())
+	temp := filepath.Join(filepath.Dir(path), tempPrefix+rand.Text())
 	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return fmt.Errorf("%w; name a file in a folder that exists and is writable", withoutPath(err))
