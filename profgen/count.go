@@ -16,7 +16,8 @@ import (
 )
 
 // Count reads recordings and counts the ranges and branches of the binaries.
-// It needs their code and symbols, but no debug information.
+// It needs their code and symbols. With call stacks it also needs debug
+// information or pseudo probes, which say where functions begin and end.
 func Count(ctx context.Context, binaries []*Binary, recordings []Recording, opts Options) (*Counts, Report, error) {
 	tables, report, err := countTables(ctx, binaries, recordings, opts, false)
 	if err != nil {
@@ -76,6 +77,11 @@ func countTables(ctx context.Context, binaries []*Binary, recordings []Recording
 		}
 		if read.Binaries[i].Match != trace.ByBuildID && !opts.Kernel && stats.OtherBuild() {
 			return nil, report, advice.BranchesDoNotFit(b.path, stats.Misfits, stats.Branches)
+		}
+		if hasStacks := tables[i].HasContexts || stats.InPrologue > 0; hasStacks {
+			if err := b.checkSymbolizable(); err != nil {
+				return nil, report, err
+			}
 		}
 		if stats.Used == 0 && stats.Plain == 0 {
 			unsampled = append(unsampled, cmp.Or(read.WhyUnsampled(i, files[i], traceOpts), whyUnused(b.path, stats)))

@@ -80,6 +80,25 @@ func (c *Counts) Add(other *Counts) error {
 	return nil
 }
 
+// Check fails unless c has counts of these very builds.
+func (c *Counts) Check(binaries []*Binary) error {
+	_, err := c.tables(binaries)
+	return err
+}
+
+// Warnings says what a profile or LLVM's text will make of any plain samples in c.
+func (c *Counts) Warnings() []string {
+	var r Report
+	for _, part := range c.parts {
+		r.warnOfEstimate(part.Table)
+		if len(part.Blocks) > 0 && len(part.Hits) > 0 {
+			r.warn(fmt.Errorf("%s: the samples without branch records are left out, as they do not add up with the others; "+
+				"record every host the same way", part.Name))
+		}
+	}
+	return r.Warnings
+}
+
 // tables returns the counts of each binary.
 func (c *Counts) tables(binaries []*Binary) ([]counts.Table, error) {
 	tables := make([]counts.Table, len(binaries))

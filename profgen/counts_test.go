@@ -2,6 +2,9 @@ package profgen_test
 
 import (
 	"bytes"
+	"io"
+	"regexp"
+	"strings"
 	"testing"
 
 	"profsmith/internal/oracle"
@@ -71,5 +74,48 @@ func TestBuildsAreNotMixed(t *testing.T) {
 
 		_, _, err = profgen.Generate(t.Context(), open(t, other), recordings(recording), profgen.DefaultOptions())
 		wantError(t, err, "build")
+	}
+}
+
+// Without the bounds of functions, prologues and skid would go unnoticed, and
+// the counts would not give the profile of one run.
+func TestCountingCallStacksNeedsDebugInfo(t *testing.T) {
+	program := build(t, oracle.Source(t, "calls.c"), "-g0")
+	count(t, open(t, program), oracle.Trace(t, oracle.TraceOptions{}, program, "3").Data)
+	withStacks := oracle.Trace(t, oracle.TraceOptions{Stacks: true}, program, "3").Data
+	_, _, err := profgen.Count(t.Context(), open(t, program), recordings(withStacks), profgen.DefaultOptions())
+	wantError(t, err, "--debug-binary")
+}
+
+func TestTextKeepsItsKindOfContext(t *testing.T) {
+	program := build(t, oracle.Source(t, "calls.c"), byProbes)
+	binary, symbols := open(t, program)[0], oracle.Run(t, "llvm-nm-22", "--format=posix", program)
+	address := regexp.MustCompile(`(?m)^main T (\w+)`).FindStringSubmatch(symbols)[1]
+	counts := must(profgen.ReadUnsymbolized(strings.NewReader("[main]\n1\n"+address+"-"+address+":1\n0\n"), binary, profgen.NoBase))(t)
+	wantError(t, counts.WriteUnsymbolized(io.Discard, binary, profgen.NoBase, profgen.DefaultOptions()), "--use-dwarf-correlation")
+}
+
+func TestPlainSamplesInCounts(t *testing.T) {
+	for _, debugInfo := range []string{"-g", "-g0"} {
+		program := build(t, oracle.Source(t, "calls.c"), debugInfo)
+		binaries, exact := open(t, program), oracle.Trace(t, oracle.TraceOptions{}, program, "3")
+		withoutBranches := regexp.MustCompile(`(?m) +0x\w+/.*`).ReplaceAllString(oracle.Read(t, exact.Script), "")
+		counts := count(t, binaries, oracle.Write(t, "plain", withoutBranches))
+		err := counts.WriteUnsymbolized(io.Discard, binaries[0], profgen.TextSegment, profgen.DefaultOptions())
+		if debugInfo == "-g0" {
+			wantError(t, err, "has no debug information")
+			continue
+		}
+		check(t, err)
+		wantWarning := func(part string) {
+			t.Helper()
+			_, report, err := profgen.Symbolize(binaries, counts, profgen.DefaultOptions())
+			if err != nil || len(report.Warnings) != 1 || !strings.Contains(report.Warnings[0], part) {
+				t.Errorf("got %v and the warnings %q, want one with %q", err, report.Warnings, part)
+			}
+		}
+		wantWarning("coarser estimate")
+		check(t, counts.Add(count(t, binaries, exact.Data)))
+		wantWarning("are left out")
 	}
 }

@@ -135,3 +135,10 @@ func TestEmptyProfileIsAnError(t *testing.T) {
 	_, _, err = profgen.Generate(t.Context(), open(t, program), recordings(recording), opts)
 	wantError(t, err, "is empty")
 }
+
+func TestRefineNeedsTheProfilesBinary(t *testing.T) {
+	program := build(t, oracle.Source(t, "calls.c"), byProbes)
+	foreign := must(sampleprof.ReadFile(oracle.Write(t, "profile", "[f:1 @ g]:9:9\n 1: 9\n")))(t)
+	_, err := profgen.Refine(open(t, program)[0], foreign, profgen.DefaultOptions())
+	wantError(t, err, "has no function of the profile")
+}

@@ -16,7 +16,12 @@ import (
 func Refine(b *Binary, profile *sampleprof.Profile, opts Options) (*sampleprof.Profile, error) {
 	if profile.ContextSensitive {
 		root := sampleprof.NewContextTree(profile.Functions)
-		sizes := preinline.Measure(b.program, b.functionsIn(root), opts.preinline())
+		functions := b.functionsIn(root)
+		if len(functions) == 0 && opts.PreInliner.Enabled && opts.PreInliner.ContextCost {
+			return nil, fmt.Errorf("%s has no function of the profile, so the pre-inliner cannot measure any; "+
+				"give the binary that was recorded, with its debug information", b.path)
+		}
+		sizes := preinline.Measure(b.program, functions, opts.preinline())
 		finished := preinline.Finish(root, sizes, opts.preinline())
 		profile.Functions, profile.ContextSensitive = finished.Functions, finished.ContextSensitive
 		profile.PreInlined = profile.PreInlined || finished.PreInlined

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"profsmith/internal/advice"
+	"profsmith/internal/counts"
 	"profsmith/internal/trace"
 	"profsmith/internal/unwind"
 )
@@ -79,7 +80,18 @@ func (r *Report) addBinary(path string, stats unwind.Stats) {
 	}
 }
 
-func (r *Report) warn(problem error) { r.Warnings = append(r.Warnings, problem.Error()) }
+// warnOfEstimate warns if t has only plain samples.
+func (r *Report) warnOfEstimate(t counts.Table) {
+	if len(t.Blocks) == 0 && len(t.Hits) > 0 {
+		r.warn(advice.NoBranchStacks())
+	}
+}
+
+func (r *Report) warn(problem error) {
+	if text := problem.Error(); !slices.Contains(r.Warnings, text) {
+		r.Warnings = append(r.Warnings, text)
+	}
+}
 
 func nonzero(drops ...Drop) []Drop {
 	return slices.DeleteFunc(drops, func(d Drop) bool { return d.Samples == 0 })

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 
-	"profsmith/internal/advice"
 	"profsmith/internal/attribute"
 	"profsmith/internal/counts"
 	"profsmith/internal/preinline"
@@ -20,6 +19,7 @@ func Symbolize(binaries []*Binary, c *Counts, opts Options) (*sampleprof.Profile
 	if err != nil {
 		return nil, report, err
 	}
+	report.Warnings = c.Warnings()
 	profile, err := symbolizeTables(binaries, tables, opts, &report)
 	return profile, report, err
 }
@@ -37,9 +37,7 @@ func symbolizeTables(binaries []*Binary, tables []counts.Table, opts Options, re
 		}
 		t := tables[i]
 		tables[i] = counts.Table{}
-		if len(t.Blocks) == 0 && len(t.Hits) > 0 {
-			report.warn(advice.NoBranchStacks())
-		}
+		report.warnOfEstimate(t)
 		profile, err := b.symbolize(b.usable(t, opts), opts)
 		if _, isEmpty := errors.AsType[emptyProfileError](err); isEmpty {
 			empty = append(empty, err)
@@ -88,8 +86,8 @@ func (b *Binary) usable(t counts.Table, opts Options) counts.Table {
 type emptyProfileError struct{ error }
 
 func (b *Binary) symbolize(t counts.Table, opts Options) (*sampleprof.Profile, error) {
-	if len(t.Blocks) == 1 && len(t.Blocks[0].Ranges)+len(t.Blocks[0].Branches) == 0 {
-		return nil, emptyProfileError{fmt.Errorf("the profile of %s is empty, as nothing was counted in it; record it while it does its usual work", b.path)}
+	if err := b.checkCounted(t); err != nil {
+		return nil, err
 	}
 	var profile *sampleprof.Profile
 	if t.HasContexts {
@@ -106,6 +104,14 @@ func (b *Binary) symbolize(t counts.Table, opts Options) (*sampleprof.Profile, e
 	}
 	profile.ProbeBased, profile.FlowSensitive = b.program.UsesProbes(), b.program.FlowSensitive()
 	return profile, b.complete(profile, opts)
+}
+
+// checkCounted fails if a result of [Binary.usable] is empty.
+func (b *Binary) checkCounted(t counts.Table) error {
+	if len(t.Blocks) == 1 && len(t.Blocks[0].Ranges)+len(t.Blocks[0].Branches) == 0 {
+		return emptyProfileError{fmt.Errorf("the profile of %s is empty, as nothing was counted in it; record it while it does its usual work", b.path)}
+	}
+	return nil
 }
 
 // checkContexts refuses LLVM's text if it was written for the other kind of profile.

@@ -1,6 +1,7 @@
 package profgen
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 
@@ -38,14 +39,19 @@ func (c *Counts) WriteUnsymbolized(w io.Writer, b *Binary, base Base, opts Optio
 		return err
 	}
 	t := b.usable(tables[0], opts)
+	if estimated := len(tables[0].Blocks) == 0; estimated || t.HasContexts {
+		if err := b.checkSymbolizable(); err != nil {
+			return err
+		}
+	}
+	if err := cmp.Or(b.checkCounted(t), b.checkContexts(t.Blocks)); err != nil {
+		return err
+	}
 	switch {
 	case !t.HasContexts:
 	case b.program.UsesProbes():
 		t = t.Fold(opts.attribute().AddressFolding)
 	default:
-		if err := b.checkSymbolizable(); err != nil {
-			return err
-		}
 		t.Blocks = attribute.Label(b.program, t.Blocks, opts.attribute())
 	}
 	if err := b.program.Err(); err != nil {

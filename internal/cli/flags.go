@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -65,6 +66,9 @@ func (f *flagSet) refuse(reason string, names ...string) {
 // list declares a flag that may be repeated.
 func (f *flagSet) list(values *[]string, name, usage string) {
 	f.Func(name, usage, func(v string) error {
+		if strings.Trim(v, ",") == "" {
+			return errors.New("the name is empty")
+		}
 		*values = append(*values, v)
 		return nil
 	})
@@ -80,6 +84,19 @@ func (f *flagSet) choice(value *string, name, usage string, choices ...string) {
 		return nil
 	})
 	f.Lookup(name).DefValue = *value
+}
+
+// number declares a flag for a whole number from lowest up, with *value as its default.
+func (f *flagSet) number(value *int, name string, lowest int, usage string) {
+	f.Func(name, usage, func(text string) error {
+		n, err := strconv.ParseInt(text, 0, 64)
+		if err != nil || n < int64(lowest) || n > math.MaxUint32 {
+			return fmt.Errorf("give a number from %d to %d", lowest, uint32(math.MaxUint32))
+		}
+		*value = int(min(n, math.MaxInt32)) // No product of two such numbers overflows.
+		return nil
+	})
+	f.Lookup(name).DefValue = strconv.Itoa(*value)
 }
 
 // jobs declares -j. The value 0, which is the default, means every core.
@@ -154,7 +171,7 @@ func (f *flagSet) parseOption(args []string) (rest []string, err error) {
 	name := strings.TrimPrefix(spelling[1:], "-")
 	fl, rest := f.Lookup(name), args[1:]
 	switch {
-	case fl == nil && slices.Contains([]string{"h", "help", "help-hidden", "help-list"}, name):
+	case fl == nil && slices.Contains([]string{"h", "help", "help-hidden", "help-list", "help-list-hidden"}, name):
 		return nil, flag.ErrHelp
 	case fl == nil:
 		return nil, fmt.Errorf("unknown option %s", spelling)
@@ -169,6 +186,9 @@ func (f *flagSet) parseOption(args []string) (rest []string, err error) {
 	if err := f.Set(name, value); err != nil {
 		if isSwitch(fl) && !hasValue {
 			return nil, fmt.Errorf("%s: %w", spelling, err)
+		}
+		if _, notBool := strconv.ParseBool(value); isSwitch(fl) && notBool != nil && fl.Usage != "" {
+			err = errors.New("give 1 or true to turn it on, 0 or false to turn it off")
 		}
 		return nil, fmt.Errorf("%s=%s: %w", spelling, value, err)
 	}

@@ -55,6 +55,9 @@ func (g *gen) run() error {
 		}
 	}
 	for _, path := range g.binaryPaths {
+		if err := g.checkOutputIsNot("binary", path); err != nil {
+			return err
+		}
 		b, err := profgen.Open(path, g.binaryOptions)
 		if err != nil {
 			return err
@@ -112,10 +115,16 @@ func (g *gen) runCounting() (err error) {
 	if err != nil {
 		return err
 	}
-	return g.writeOutput(g.output.path, func(w io.Writer) error {
-		if g.output.format == countsFormat {
-			return counts.Write(w)
+	if g.output.format == countsFormat {
+		if err := counts.Check(g.binaries); err != nil {
+			return err
 		}
+		return g.writeOutput(g.output.path, counts.Write)
+	}
+	for _, warning := range counts.Warnings() {
+		g.warnf("%s", warning)
+	}
+	return g.writeOutput(g.output.path, func(w io.Writer) error {
 		return counts.WriteUnsymbolized(w, g.binaries[0], g.base(), g.options)
 	})
 }
@@ -131,6 +140,9 @@ func readRecordings[T any](g *gen, read recordingReader[T]) (*T, error) {
 	}
 	recordings := make([]profgen.Recording, len(inputs))
 	for i, in := range inputs {
+		if err := g.checkOutputIsNot("recording", in.Path); err != nil {
+			return nil, err
+		}
 		recordings[i] = profgen.Recording(in)
 	}
 	opts := g.options

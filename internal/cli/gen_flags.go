@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -37,8 +36,10 @@ type genFlags struct {
 }
 
 const (
-	recordingSection = "Recordings"
-	listingSection   = "Disassembly"
+	recordingSection  = "Recordings"
+	summarySection    = "Hot and cold"
+	preInlinerSection = "Pre-inliner"
+	listingSection    = "Disassembly"
 )
 
 func (g *gen) defineFlags(f *flagSet) {
@@ -51,9 +52,9 @@ func (g *gen) defineFlags(f *flagSet) {
 		f.BoolVar(&g.firstSegmentIsBase, "use-first-loadable-segment-as-base", false, "make them relative to the first segment")
 	})
 	f.section("Counting", func() { g.defineCountingFlags(f) })
-	f.section("Hot and cold", func() { f.summaryFlags(&g.options.Summary) })
+	f.section(summarySection, func() { f.summaryFlags(&g.options.Summary) })
 	f.section("Calling contexts", func() { defineContextFlags(f, &g.options.Contexts) })
-	f.section("Pre-inliner", func() { definePreInlinerFlags(f, &g.options.PreInliner) })
+	f.section(preInlinerSection, func() { definePreInlinerFlags(f, &g.options.PreInliner) })
 	f.section("Messages", func() { g.defineMessageFlags(f) })
 	f.section(listingSection, func() { g.listing.defineFlags(f) })
 	f.refuse("vtable profiles from memory access traces are not supported; use llvm-profgen for those", "data-access-perftrace")
@@ -106,18 +107,18 @@ func (g *gen) defineCountingFlags(f *flagSet) {
 }
 
 func defineContextFlags(f *flagSet, o *profgen.ContextOptions) {
-	f.IntVar(&o.MaxCycle, "compress-recursion", o.MaxCycle, "fold recursion cycles of up to `N` frames; -1 is no limit")
-	f.IntVar(&o.MaxDepth, "csprof-max-context-depth", o.MaxDepth, "keep the `N` innermost callers; -1 is no limit")
-	f.IntVar(&o.MaxUnsymbolizedDepth, "csprof-max-unsymbolized-context-depth", o.MaxUnsymbolizedDepth,
+	f.number(&o.MaxCycle, "compress-recursion", profgen.NoLimit, "fold recursion cycles of up to `N` frames; -1 is no limit")
+	f.number(&o.MaxDepth, "csprof-max-context-depth", profgen.NoLimit, "keep the `N` innermost callers; -1 is no limit")
+	f.number(&o.MaxUnsymbolizedDepth, "csprof-max-unsymbolized-context-depth", profgen.NoLimit,
 		"with probes, keep the `N` innermost callers that are not inlined; -1 is no limit")
 	f.BoolVar(&o.InferTailCalls, "infer-missing-frames", o.InferTailCalls, "with probes, put back the frames of tail calls")
-	f.IntVar(&o.MaxTailCalls, "max-search-depth", o.MaxTailCalls, "put back chains of up to `N` tail calls; -1 is no limit")
+	f.number(&o.MaxTailCalls, "max-search-depth", profgen.NoLimit, "put back chains of up to `N` tail calls; -1 is no limit")
 	f.BoolFunc("csprof-merge-cold-context", "merge cold contexts (default: on if the pre-inliner is off)", func(text string) error {
 		merge, err := strconv.ParseBool(text)
 		o.MergeCold = &merge
 		return err
 	})
-	f.IntVar(&o.ColdDepth, "csprof-max-cold-context-depth", o.ColdDepth, "cut a cold context to `N` frames when merging")
+	f.number(&o.ColdDepth, "csprof-max-cold-context-depth", 1, "cut a cold context to `N` frames when merging")
 	f.BoolVar(&o.Nest, "gen-cs-nested-profile", o.Nest, "write contexts as inlinees of their callers")
 	f.BoolVar(&o.MergeIntoBases, "generate-merged-base-profiles", o.MergeIntoBases, "also add nested contexts to their base profiles")
 }
@@ -127,13 +128,13 @@ func definePreInlinerFlags(f *flagSet, o *profgen.PreInlinerOptions) {
 	f.BoolVar(&o.ContextCost, "use-context-cost-for-preinliner", o.ContextCost, "measure size in bytes of code, not in lines")
 	f.BoolVar(&o.Replay, "csspgo-replay-preinline", o.Replay, "inline just what the binary has inlined")
 	f.BoolVar(&o.SortCycles, "sort-profiled-scc-member", o.SortCycles, "visit mutually recursive functions along their hottest calls")
-	f.IntVar(&o.HotThreshold, "sample-profile-hot-inline-threshold", o.HotThreshold, "scale the size allowed for a hot callee by `N`")
-	f.IntVar(&o.ColdThreshold, "sample-profile-cold-inline-threshold", o.ColdThreshold, "allow a cold callee the size `N`")
-	f.IntVar(&o.PreviousMultiplier, "csspgo-preinliner-multiplier-for-previous-inlining", o.PreviousMultiplier,
+	f.number(&o.HotThreshold, "sample-profile-hot-inline-threshold", 0, "scale the size allowed for a hot callee by `N`")
+	f.number(&o.ColdThreshold, "sample-profile-cold-inline-threshold", 0, "allow a cold callee the size `N`")
+	f.number(&o.PreviousMultiplier, "csspgo-preinliner-multiplier-for-previous-inlining", 0,
 		"allow `N` times the size for a callee that the binary has inlined")
-	f.IntVar(&o.GrowthLimit, "sample-profile-inline-growth-limit", o.GrowthLimit, "let a function grow to `N` times its size")
-	f.IntVar(&o.LimitMin, "sample-profile-inline-limit-min", o.LimitMin, "let any function grow to the size `N`")
-	f.IntVar(&o.LimitMax, "sample-profile-inline-limit-max", o.LimitMax, "let no function grow past the size `N`")
+	f.number(&o.GrowthLimit, "sample-profile-inline-growth-limit", 0, "let a function grow to `N` times its size")
+	f.number(&o.LimitMin, "sample-profile-inline-limit-min", 0, "let any function grow to the size `N`")
+	f.number(&o.LimitMax, "sample-profile-inline-limit-max", 0, "let no function grow past the size `N`")
 }
 
 func (g *gen) defineMessageFlags(f *flagSet) {
@@ -142,69 +143,4 @@ func (g *gen) defineMessageFlags(f *flagSet) {
 	f.Float64Var(&g.density.threshold, "profile-density-threshold", 50, "warn if the density is below `N`")
 	g.density.cutoff = sampleprof.DefaultHotCutoff
 	f.cutoff(&g.density.cutoff, "profile-density-cutoff-hot", "measure density over `N` millionths of all counts", sampleprof.CutoffScale)
-}
-
-// checkFlags refuses what cannot be honoured, and completes the options.
-func (g *gen) checkFlags(f *flagSet, args []string) error {
-	g.binaryOptions.Workers = g.options.Workers
-	g.binaryOptions.NoFunctionsFromSymbols = !g.functionsFromSymbols
-	if len(args) > 0 {
-		return fmt.Errorf("unexpected argument %q; name the binary with --binary and the recording with --perfdata", args[0])
-	}
-	if err := g.checkBinaryFlags(f); err != nil {
-		return err
-	}
-	if given := f.givenIn(listingSection); len(given) > 0 && !g.listing.only && !g.listing.also {
-		return fmt.Errorf("%s needs --show-disassembly-only", dashed(given[0]))
-	}
-	if g.listing.only {
-		return nil
-	}
-	if err := g.checkInputFlags(f); err != nil {
-		return err
-	}
-	if g.output.path == "" {
-		return errors.New("no output file; name one with -o, or give -o - for standard output")
-	}
-	if g.options.Contexts.ColdDepth < 0 {
-		return errors.New("--csprof-max-cold-context-depth cannot be negative")
-	}
-	return g.checkOutputFlags(f)
-}
-
-func (g *gen) checkBinaryFlags(f *flagSet) error {
-	sumsCountsFiles := g.output.format == countsFormat && len(g.unsymbolized) > 0 && !g.listing.only && !g.listing.also
-	if len(g.binaryPaths) == 0 && !sumsCountsFiles {
-		return errors.New("no binary; name the program that was recorded with --binary")
-	}
-	if len(g.binaryPaths) < 2 {
-		return nil
-	}
-	for _, name := range []string{"debug-binary", "dwp", "kernel", "llvm-sample-profile", "show-disassembly", "show-disassembly-only"} {
-		if f.given(name) {
-			return fmt.Errorf("--%s works with one --binary; run gen once for each", name)
-		}
-	}
-	if g.skipSymbolization && g.output.format != countsFormat {
-		return errors.New("LLVM's unsymbolized text holds one binary; add --format=counts for several")
-	}
-	return nil
-}
-
-func (g *gen) checkInputFlags(f *flagSet) error {
-	kinds := min(len(g.recordings), 1) + min(len(g.unsymbolized), 1) + min(len(g.sampleProfile), 1)
-	forRecordings := f.givenIn(recordingSection)
-	switch {
-	case kinds == 0:
-		return errors.New("no samples to read; name a recording with --perfdata or --perfscript")
-	case kinds > 1:
-		return errors.New("give only one of recordings (--perfdata, --perfscript), --unsymbolized-profile and --llvm-sample-profile")
-	case len(g.recordings) == 0 && len(forRecordings) > 0:
-		return fmt.Errorf("%s applies to recordings (--perfdata, --perfscript); leave it out", dashed(forRecordings[0]))
-	case g.sampleProfile == "" && g.profileIsFS:
-		return errors.New("--profile-isfs applies to --llvm-sample-profile; otherwise the binary tells")
-	case g.sampleProfile != "" && g.skipSymbolization:
-		return errors.New("a sample profile has no addresses to write; leave out --skip-symbolization")
-	}
-	return nil
 }

@@ -27,10 +27,10 @@ func (f *flagSet) summaryFlags(o *sampleprof.SummaryOptions) {
 func (f *flagSet) cutoff(share *uint32, name, usage string, limit uint64) {
 	f.Func(name, usage, func(text string) error {
 		n, err := strconv.ParseUint(text, 0, 32)
-		if err != nil || n > limit {
-			return fmt.Errorf("give a number from 0 to %d", limit)
+		if err != nil || n < 1 || n > limit {
+			return fmt.Errorf("give a number from 1 to %d", limit)
 		}
-		*share = max(uint32(n), 1) // The library takes 0 as "not given".
+		*share = uint32(n)
 		return nil
 	})
 	f.Lookup(name).DefValue = fmt.Sprint(*share)

@@ -100,7 +100,7 @@ func Parse(data []byte) ([]Part, error) {
 		c.Failf("the checksum does not match, so the file is damaged")
 	}
 	if c.Err() != nil {
-		return nil, c.Err()
+		return nil, fmt.Errorf("%w; copy or make the file again", c.Err())
 	}
 	return parts, nil
 }

@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+)
+
+// checkFlags refuses what cannot be honoured, and completes the options.
+func (g *gen) checkFlags(f *flagSet, args []string) error {
+	g.binaryOptions.Workers = g.options.Workers
+	g.binaryOptions.NoFunctionsFromSymbols = !g.functionsFromSymbols
+	if len(args) > 0 {
+		return fmt.Errorf("unexpected argument %q; name the binary with --binary and the recording with --perfdata", args[0])
+	}
+	if err := g.checkBinaryFlags(f); err != nil {
+		return err
+	}
+	if given := f.givenIn(listingSection); len(given) > 0 && !g.listing.only && !g.listing.also {
+		return fmt.Errorf("%s needs --show-disassembly-only", dashed(given[0]))
+	}
+	if g.listing.only {
+		return nil
+	}
+	if err := g.checkInputFlags(f); err != nil {
+		return err
+	}
+	if g.output.path == "" {
+		return errors.New("no output file; name one with -o, or give -o - for standard output")
+	}
+	if err := g.checkOutputFlags(f); err != nil {
+		return err
+	}
+	g.warnOfIdleFlags(f)
+	return nil
+}
+
+func (g *gen) checkBinaryFlags(f *flagSet) error {
+	sumsCountsFiles := g.output.format == countsFormat && len(g.unsymbolized) > 0 && !g.listing.only && !g.listing.also
+	if len(g.binaryPaths) == 0 && !sumsCountsFiles {
+		return errors.New("no binary; name the program that was recorded with --binary")
+	}
+	if len(g.binaryPaths) < 2 {
+		return nil
+	}
+	for _, name := range []string{"debug-binary", "dwp", "kernel", "llvm-sample-profile", "show-disassembly", "show-disassembly-only"} {
+		if f.given(name) {
+			return fmt.Errorf("--%s works with one --binary; run gen once for each", name)
+		}
+	}
+	if g.skipSymbolization && g.output.format != countsFormat {
+		return errors.New("LLVM's unsymbolized text holds one binary; add --format=counts for several")
+	}
+	return nil
+}
+
+func (g *gen) checkInputFlags(f *flagSet) error {
+	kinds := min(len(g.recordings), 1) + min(len(g.unsymbolized), 1) + min(len(g.sampleProfile), 1)
+	forRecordings := f.givenIn(recordingSection)
+	switch {
+	case kinds == 0:
+		return errors.New("no samples to read; name a recording with --perfdata or --perfscript")
+	case kinds > 1:
+		return errors.New("give only one of recordings (--perfdata, --perfscript), --unsymbolized-profile and --llvm-sample-profile")
+	case len(g.recordings) == 0 && len(forRecordings) > 0:
+		return fmt.Errorf("%s applies to recordings (--perfdata, --perfscript); leave it out", dashed(forRecordings[0]))
+	case g.sampleProfile == "" && g.profileIsFS:
+		return errors.New("--profile-isfs applies to --llvm-sample-profile; otherwise the binary tells")
+	case g.sampleProfile != "" && g.skipSymbolization:
+		return errors.New("a sample profile has no addresses to write; leave out --skip-symbolization")
+	}
+	return nil
+}
+
+// warnOfIdleFlags names the flags that belong to a step which this run does not
+// take. They are no error, as scripts give llvm-profgen the same flags at each step.
+func (g *gen) warnOfIdleFlags(f *flagSet) {
+	var (
+		bases      = []string{"use-offset", "use-first-loadable-segment-as-base"}
+		shortening = []string{"compress-recursion", "csprof-max-context-depth", "csprof-max-unsymbolized-context-depth"}
+		counting   = []string{"fill-zero-for-all-funcs", "update-total-samples", "infer-missing-frames", "max-search-depth"}
+		finishing  = slices.Concat(f.givenIn(summarySection), f.givenIn(preInlinerSection), []string{
+			"trim-cold-profile", "mark-all-context-preinlined", "csprof-merge-cold-context", "csprof-max-cold-context-depth",
+			"gen-cs-nested-profile", "generate-merged-base-profiles", "show-density", "profile-density-threshold", "profile-density-cutoff-hot",
+		})
+	)
+	warn := func(why string, groups ...[]string) {
+		for _, name := range slices.Concat(groups...) {
+			if f.given(name) {
+				g.warnf("--%s has no effect %s", name, why)
+			}
+		}
+	}
+	const later = "; give it to the gen that makes the profile"
+	switch {
+	case g.sampleProfile != "":
+		warn("with --llvm-sample-profile; give it to the gen that reads the recordings", shortening, counting, []string{"ignore-stack-samples"})
+	case g.output.format == countsFormat:
+		warn("with --format=counts"+later, shortening, counting, finishing)
+		if len(g.unsymbolized) > 0 {
+			warn("on a sum of counts"+later, []string{"ignore-stack-samples"})
+		}
+	case g.skipSymbolization:
+		warn("with --skip-symbolization"+later, counting, finishing)
+	}
+	if writesText := g.skipSymbolization && g.output.format != countsFormat; !writesText && len(g.unsymbolized) == 0 {
+		warn("unless LLVM's unsymbolized text is read or written", bases)
+	}
+}
+
+// checkOutputIsNot refuses an output that would take the place of an input
+// which cannot be made again from it.
+func (g *gen) checkOutputIsNot(kind, path string) error {
+	output, outputErr := os.Stat(g.output.path)
+	input, inputErr := os.Stat(path)
+	if outputErr == nil && inputErr == nil && output.Mode().IsRegular() && os.SameFile(output, input) {
+		return fmt.Errorf("the output %s would replace the %s; name another file with -o", g.output.path, kind)
+	}
+	return nil
+}
