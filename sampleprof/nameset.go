@@ -3,7 +3,8 @@ package sampleprof
 import (
 	"math/bits"
 	"math/rand/v2"
-	"slices"
+
+	"profsmith/internal/parallel"
 )
 
 // A nameSet numbers distinct names. Writers look up every frame of every
@@ -49,8 +50,8 @@ func (s *nameSet) add(name Name) {
 func (s *nameSet) index(name Name) uint32 { return s.slot(name.GUID).number - 1 }
 
 // sort puts the names in the order of [Name.Compare].
-func (s *nameSet) sort() {
-	slices.SortFunc(s.names, Name.Compare)
+func (s *nameSet) sort(workers int) {
+	parallel.Sort(s.names, workers, Name.Compare)
 	s.reindex()
 }
 

@@ -28,11 +28,15 @@ func surveyFunctions(functions []*Function, workers int) *survey {
 	})
 	all := new(survey)
 	for _, part := range parts {
-		if part != nil {
+		switch {
+		case part == nil:
+		case len(all.names) == 0: // Every part has a name.
+			all = part
+		default:
 			all.include(part)
 		}
 	}
-	all.sort()
+	all.sort(workers)
 	return all
 }
 
@@ -83,7 +87,7 @@ func (s *survey) includeVTables() {
 	for _, name := range s.vtables.names {
 		s.add(name)
 	}
-	s.sort()
+	s.sort(1)
 }
 
 // hashed reports whether some name is known only by its GUID.

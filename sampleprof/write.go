@@ -105,28 +105,25 @@ func (s *survey) checkNames(terminators string) error {
 
 var errSplitContexts = errors.New("the split layout has no place for calling contexts; nest the profile or keep the usual layout")
 
-// encodeInOrder has workers encode the items 0 to n-1 in chunks, and passes the
-// chunks to emit in order, with the start of each item within its chunk.
-// emit must not keep its arguments.
-func encodeInOrder(n, workers int, encode func(b []byte, i int) []byte, emit func(chunk []byte, starts []int) error) error {
-	type scratch struct {
-		chunk  []byte
-		starts []int
-	}
+// chunkSize returns how many of n items a worker encodes at a time.
+func chunkSize(n, workers int) int { return min(max(n/(64*parallel.Workers(workers)), 1), 256) }
+
+// writeInOrder has workers encode the items 0 to n-1 in chunks, and writes the
+// chunks in order. It holds one chunk for each worker, however long the output is.
+func writeInOrder(w io.Writer, n, workers int, encode func(b []byte, i int) []byte) error {
 	var (
-		size    = min(max(n/(64*parallel.Workers(workers)), 1), 256)
-		buffers = make([]scratch, parallel.Workers(workers))
+		size    = chunkSize(n, workers)
+		buffers = make([][]byte, parallel.Workers(workers))
 		turn    = sync.NewCond(new(sync.Mutex))
 		next    int
 		err     error
 	)
 	return parallel.Try((n+size-1)/size, workers, func(worker, index int) error {
-		chunk, starts := buffers[worker].chunk[:0], buffers[worker].starts[:0]
+		chunk := buffers[worker][:0]
 		for i := index * size; i < min((index+1)*size, n); i++ {
-			starts = append(starts, len(chunk))
 			chunk = encode(chunk, i)
 		}
-		buffers[worker] = scratch{chunk, starts}
+		buffers[worker] = chunk
 
 		turn.L.Lock()
 		defer turn.L.Unlock()
@@ -134,18 +131,10 @@ func encodeInOrder(n, workers int, encode func(b []byte, i int) []byte, emit fun
 			turn.Wait()
 		}
 		if err == nil {
-			err = emit(chunk, starts)
+			_, err = w.Write(chunk)
 		}
 		next++
 		turn.Broadcast()
-		return err
-	})
-}
-
-// writeInOrder is [encodeInOrder] into a writer.
-func writeInOrder(w io.Writer, n, workers int, encode func(b []byte, i int) []byte) error {
-	return encodeInOrder(n, workers, encode, func(chunk []byte, _ []int) error {
-		_, err := w.Write(chunk)
 		return err
 	})
 }

@@ -132,15 +132,28 @@ func writePieces(w io.Writer, pieces [][]byte) error {
 // fill adds n items to d, encoded in parallel. If found is not nil, it is told
 // where in the section each item begins.
 func (e *extWriter) fill(d *draft, n int, encode func(b []byte, i int) []byte, found func(offset uint64)) *draft {
-	_ = encodeInOrder(n, e.opts.Workers, encode, func(chunk []byte, starts []int) error { // Adding cannot fail.
+	type run struct {
+		chunk  []byte
+		starts []int
+	}
+	size := chunkSize(n, e.opts.Workers)
+	runs, scratch := make([]run, (n+size-1)/size), make([][]byte, parallel.Workers(e.opts.Workers))
+	parallel.For(len(runs), len(scratch), func(worker, index int) {
+		chunk, starts := scratch[worker][:0], make([]int, 0, size)
+		for i := index * size; i < min((index+1)*size, n); i++ {
+			starts = append(starts, len(chunk))
+			chunk = encode(chunk, i)
+		}
+		scratch[worker], runs[index] = chunk, run{bytes.Clone(chunk), starts}
+	})
+	for _, r := range runs {
 		if found != nil {
-			for _, start := range starts {
+			for _, start := range r.starts {
 				found(d.Size + uint64(start))
 			}
 		}
-		d.add(bytes.Clone(chunk))
-		return nil
-	})
+		d.add(r.chunk)
+	}
 	return d
 }
 
