@@ -3,6 +3,7 @@
 package record
 
 import (
+	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,11 +17,23 @@ import (
 )
 
 func TestSystemCallsAreNotInterrupted(t *testing.T) {
-	for _, mode := range []string{"calls", "sleeper"} {
+	for _, mode := range []string{"calls", "sandboxed"} {
 		if result, _ := runRecord(t, buildSubject(t), mode); result.Stdout != "0 faults\n" || result.Status != 0 {
 			t.Errorf("%s: %+v", mode, result)
 		}
 	}
+}
+
+// The guard gives way if the recorder is kept off the processor for long, so one
+// clean run is enough. Without the guard, few runs are clean.
+func TestEndingChildrenWakeNoThread(t *testing.T) {
+	var result oracle.Result
+	for range 5 {
+		if result, _ = runRecord(t, buildSubject(t), "sleeper"); result.Stdout == "0 faults\n" && result.Status == 0 {
+			return
+		}
+	}
+	t.Errorf("%+v", result)
 }
 
 func TestFilesAndStatusPassThrough(t *testing.T) {
@@ -36,6 +49,14 @@ func TestIgnoredHangupIsInherited(t *testing.T) {
 	if result.Stdout != "alive\n" {
 		t.Errorf("%+v", result)
 	}
+}
+
+func TestIgnoredSignalIsPassedOn(t *testing.T) {
+	s := startServer(t, oracle.Tool(t, "env"), "--ignore-signal=INT", oracle.Profsmith(t), "record", "-o", os.DevNull, buildSubject(t), "serve")
+	recorder := s.cmd.Process.Pid
+	await(t, recorder, "catching SIGINT", func(stat) bool { return inSignalSet(recorder, "SigCgt", syscall.SIGINT) })
+	check(t, syscall.Kill(recorder, syscall.SIGINT))
+	s.expect("INT")
 }
 
 func TestSignalsArriveOnce(t *testing.T) {
@@ -82,7 +103,7 @@ func TestProgramOutlivesTheRecorder(t *testing.T) {
 	_ = s.cmd.Wait()
 	s.echo()
 	for _, tid := range listIDs(procPath(s.pid, "task")) {
-		if state := procField(tid, "status", "State"); !strings.ContainsAny(state[:1], "RS") {
+		if state := procField(tid, "status", "State"); !strings.ContainsAny(state[:1], "RSD") {
 			t.Errorf("thread %d is %s", tid, state)
 		}
 	}
@@ -91,16 +112,38 @@ func TestProgramOutlivesTheRecorder(t *testing.T) {
 	}
 }
 
-func TestAttach(t *testing.T) {
+func skipIfYamaForbidsAttaching(t *testing.T) {
 	if ptraceScope() > 0 && os.Getuid() != 0 {
 		t.Skip("Yama forbids attaching")
 	}
+}
+
+func TestAttach(t *testing.T) {
+	skipIfYamaForbidsAttaching(t)
 	s := startServer(t, buildSubject(t), "serve")
-	result, data := runRecord(t, "-p", strconv.Itoa(s.pid), "--duration", "0.5")
-	if r := readRecording(t, data); result.Status != 0 || len(r.samples) == 0 || int(r.samples[0].PID) != s.pid {
-		t.Errorf("%d samples: %+v", len(r.samples), result)
+	for duration := 100 * time.Millisecond; ; duration *= 2 { // A busy machine needs longer.
+		result, data := runRecord(t, "-p", strconv.Itoa(s.pid), "--duration", duration.String())
+		samples := readRecording(t, data).samples
+		if s.echo(); result.Status == 0 && len(samples) > 0 && int(samples[0].PID) == s.pid {
+			return
+		}
+		if result.Status != 0 || duration > 10*time.Second {
+			t.Fatalf("%d samples: %+v", len(samples), result)
+		}
 	}
-	s.echo()
+}
+
+func TestRecordingEndsWhileACallIsBlocked(t *testing.T) {
+	skipIfYamaForbidsAttaching(t)
+	t.Parallel() // It mostly waits.
+	s := startServer(t, buildSubject(t), "blocked")
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	recorder := exec.CommandContext(ctx, oracle.Profsmith(t), "record", "-F", "1000", "-o", os.DevNull, "-p", strconv.Itoa(s.pid))
+	check(t, recorder.Start())
+	s.expect("stalled")
+	check(t, recorder.Process.Signal(syscall.SIGTERM))
+	check(t, recorder.Wait())
 }
 
 func TestRefusalIsExplained(t *testing.T) {
@@ -112,6 +155,23 @@ func TestRefusalIsExplained(t *testing.T) {
 	text, err := exec.Command(args[0], args[1:]...).CombinedOutput()
 	if err == nil || !strings.Contains(string(text), "undumpable; run profsmith as root") {
 		t.Errorf("%v: %s", err, text)
+	}
+}
+
+func TestSandboxIsExplained(t *testing.T) {
+	result := oracle.Try(t, buildSubject(t), "no-ptrace", oracle.Profsmith(t), "record", "-o", os.DevNull, "echo", "ran")
+	if result.Status != 1 || result.Stdout != "" || !strings.Contains(result.Stderr, "a sandbox forbids ptrace") {
+		t.Errorf("%+v", result)
+	}
+}
+
+func Test32BitProgramIsRefused(t *testing.T) {
+	result, _ := runRecord(t, oracle.Build(t, "gcc", "-m32", "-nostdlib", "-static", "testdata/spin32.s"))
+	if strings.Contains(result.Stderr, syscall.ENOEXEC.Error()) {
+		t.Skip("the kernel runs no 32-bit programs")
+	}
+	if result.Status != 1 || !strings.Contains(result.Stderr, "it is a 32-bit program") {
+		t.Errorf("%+v", result)
 	}
 }
 

@@ -49,7 +49,7 @@ func (b *burst) take(tid int, stacks bool, abandon <-chan struct{}) {
 		case h.inSyscall():
 			err = h.mend(abandon)
 		case !h.is64Bit():
-			b.refusal = fmt.Errorf("cannot sample %s: it is a 32-bit program", describe(tid))
+			b.refusal = fmt.Errorf("cannot sample %s: it is a 32-bit program; build it for x86-64", describe(tid))
 		case h.interrupted():
 			b.predict(h, stacks)
 		}

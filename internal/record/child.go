@@ -74,7 +74,10 @@ func (c *child) reaped(b *burst) {
 	}
 }
 
-func (c *child) over() bool {
+func (c *child) over(held bool) bool {
+	if held { // Waiting for the program would take the events that its holder waits for.
+		return false
+	}
 	var status syscall.WaitStatus
 	if pid, _ := syscall.Wait4(c.id, &status, unix.WNOHANG|unix.WUNTRACED|unix.WCONTINUED, nil); pid == c.id {
 		c.status, c.ended = status, status.Exited() || status.Signaled()

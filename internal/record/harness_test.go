@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -78,6 +79,10 @@ func startServer(t *testing.T, command ...string) *server {
 	check(t, err)
 	check(t, fromOut.SetReadDeadline(time.Now().Add(20*time.Second)))
 	s.cmd.Stdin, s.cmd.Stdout, s.cmd.SysProcAttr = in, out, &syscall.SysProcAttr{Setpgid: true}
+	// A shell may have started the tests with these ignored, which a child would inherit.
+	caught := make(chan os.Signal, 1)
+	signal.Notify(caught, syscall.SIGINT, syscall.SIGTSTP)
+	defer signal.Stop(caught)
 	check(t, s.cmd.Start())
 	in.Close()
 	out.Close()

@@ -4,6 +4,7 @@ package record
 
 import (
 	"errors"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -52,10 +53,17 @@ func (h *hold) wait(flags int) error {
 		if h.tid = tid; !h.status.Stopped() {
 			return errEnded
 		}
-		if unix.PtraceGetRegs(tid, &h.regs) == nil { // It fails if the thread has just been killed.
+		if h.moveRegisters(unix.PTRACE_GETREGS, &h.regs) { // It fails if the thread has just been killed.
 			return nil
 		}
 	}
+}
+
+// moveRegisters gets or sets the registers, and reports success. Package unix
+// uses other requests, which lay out those of a 32-bit thread differently.
+func (h *hold) moveRegisters(request uintptr, regs *unix.PtraceRegs) bool {
+	_, _, errno := unix.Syscall6(unix.SYS_PTRACE, request, uintptr(h.tid), 0, uintptr(unsafe.Pointer(regs)), 0, 0)
+	return errno == 0
 }
 
 // The reasons for a stop.

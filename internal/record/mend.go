@@ -40,7 +40,7 @@ func (h *hold) mend(abandon <-chan struct{}) error {
 }
 
 func (h *hold) setRegisters(regs *unix.PtraceRegs) {
-	_ = unix.PtraceSetRegs(h.tid, regs) // If it has died, the next wait says so.
+	h.moveRegisters(unix.PTRACE_SETREGS, regs) // If it has died, the next wait says so.
 }
 
 // complete has the thread transfer the rest, and gives its call the total. As in

@@ -5,6 +5,7 @@ package record
 import (
 	"math/rand/v2"
 	"os"
+	"os/signal"
 	"runtime"
 	"time"
 
@@ -17,9 +18,9 @@ type subject interface {
 	pid() int
 	// receive deals with a signal that the recorder got.
 	receive(os.Signal)
-	// over reports whether the recording should end. It is not called while one
-	// of the process's threads is held.
-	over() bool
+	// over reports whether the recording should end. It is told whether any of
+	// the process's threads is held, which can last as long as a blocked call.
+	over(held bool) bool
 	// reaped reports the end of a process that was being held.
 	reaped(*burst)
 }
@@ -34,8 +35,10 @@ func Run(w *perf.Writer, options Options) (Result, error) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 
-	signals, stop := catchSignals()
-	defer stop()
+	signals := make(chan os.Signal, 16)
+	defer signal.Stop(signals)
+	// A signal that is ignored, as under nohup, stays so for the program to inherit.
+	catchSignals(signals, false)
 	r := recorder{options: options, output: newOutput(w), bursts: make(chan *burst, 1024), abandon: make(chan struct{})}
 	if len(options.Command) == 0 {
 		s, err := attach(options.PID, options.Duration)
@@ -56,6 +59,7 @@ func Run(w *perf.Writer, options Options) (Result, error) {
 	if err := c.start(options.Command); err != nil {
 		return Result{}, err
 	}
+	catchSignals(signals, true) // The program may yet handle them.
 	r.follow(c, signals)
 	r.output.Status = c.status
 	return r.output.Result, nil
@@ -85,7 +89,7 @@ func (r *recorder) follow(s subject, signals <-chan os.Signal) {
 			for len(r.bursts) > 0 { // Waking up for each would cost as much as taking it.
 				r.collect(s, <-r.bursts)
 			}
-			if root.held == 0 && s.over() {
+			if s.over(root.held > 0) {
 				return
 			}
 			now := time.Now()

@@ -42,7 +42,7 @@ func (s *service) receive(sig os.Signal) {
 	}
 }
 
-func (s *service) over() bool {
+func (s *service) over(bool) bool {
 	stat, ok := readStat(s.id, s.id)
 	ended := !ok || stat.started != s.started || stat.ended() && stat.threads <= 1
 	return ended || !s.until.IsZero() && time.Now().After(s.until)

@@ -12,19 +12,16 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// catchSignals catches those that people and supervisors send to programs. One
-// that is ignored, as under nohup, stays so for the program to inherit.
-func catchSignals() (signals <-chan os.Signal, stop func()) {
-	c := make(chan os.Signal, 16)
+// catchSignals catches those that people and supervisors send to programs.
+func catchSignals(c chan<- os.Signal, evenIfIgnored bool) {
 	for _, sig := range []unix.Signal{
 		unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGABRT, unix.SIGUSR1, unix.SIGUSR2,
 		unix.SIGALRM, unix.SIGTERM, unix.SIGCONT, unix.SIGTSTP, unix.SIGWINCH,
 	} {
-		if !inSignalSet(os.Getpid(), "SigIgn", sig) {
+		if evenIfIgnored || !inSignalSet(os.Getpid(), "SigIgn", sig) {
 			signal.Notify(c, sig)
 		}
 	}
-	return c, func() { signal.Stop(c) }
 }
 
 // Raise gives this process a signal with its default action, which package

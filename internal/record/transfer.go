@@ -5,6 +5,7 @@ package record
 import (
 	"encoding/binary"
 	"io"
+	"os"
 	"strconv"
 	"strings"
 
@@ -16,11 +17,14 @@ import (
 // A transfer is a system call that, left alone, moves all of its bytes, but
 // returns a short count if it is interrupted.
 type transfer struct {
-	call    uint64 // write, sendto, read, recvfrom or getrandom: one that takes one buffer
+	call    uint64 // one that takes one buffer, or just a count
 	fd      int
 	flags   uint64
 	buffers []buffer
 }
+
+// mostAtOnce is the kernel's limit on the bytes that one call moves.
+const mostAtOnce = 1<<31 - 4096
 
 // A buffer is laid out as an iovec.
 type buffer struct{ Address, Size uint64 }
@@ -32,11 +36,23 @@ func (h *hold) unfinishedTransfer() *transfer {
 	if t == nil {
 		return nil
 	}
-	const mostAtOnce = 1<<31 - 4096 // the kernel's limit for one call
 	if t.advance(h.regs.Rax); len(t.buffers) == 0 || h.regs.Rax >= mostAtOnce || !t.waitsForAll(h.tid) {
 		return nil
 	}
+	if t.call != h.regs.Orig_rax && hasOwnSandbox(h.tid) {
+		if h.regs.Orig_rax != unix.SYS_WRITE {
+			return nil
+		}
+		t.call = unix.SYS_WRITE
+	}
 	return t
+}
+
+// hasOwnSandbox reports whether a thread has seccomp filters that this process
+// lacks. They may kill it for a call that it would never make itself.
+func hasOwnSandbox(tid int) bool {
+	differs := func(key string) bool { return procField(tid, "status", key) != procField(os.Getpid(), "status", key) }
+	return differs("Seccomp") || differs("Seccomp_filters")
 }
 
 func (h *hold) decodeTransfer() *transfer {
@@ -52,6 +68,15 @@ func (h *hold) decodeTransfer() *transfer {
 		t.call, t.buffers = unix.SYS_READ, h.readBuffers(r.Rsi, r.Rdx)
 	case unix.SYS_WRITEV:
 		t.call, t.buffers = unix.SYS_WRITE, h.readBuffers(r.Rsi, r.Rdx)
+	case unix.SYS_PWRITEV2:
+		if isWritev := int64(r.R10) == -1 && int32(r.R9) == 0; !isWritev {
+			return nil
+		}
+		t.call, t.buffers = unix.SYS_WRITE, h.readBuffers(r.Rsi, r.Rdx)
+	case unix.SYS_SENDFILE: // The kernel keeps the offsets of these two up to date.
+		t.buffers = []buffer{{Size: min(r.R10, mostAtOnce)}}
+	case unix.SYS_COPY_FILE_RANGE:
+		t.buffers = []buffer{{Size: min(r.R8, mostAtOnce)}}
 	case unix.SYS_SENDMSG, unix.SYS_RECVMSG:
 		header := h.readBuffers(r.Rsi, 2) // A msghdr begins with a name and a list of buffers.
 		if header == nil {
@@ -80,7 +105,7 @@ func (h *hold) readBuffers(address, count uint64) []buffer {
 // waitsForAll reports whether the call blocks until it has moved every byte.
 // It also keeps a write to a socket from raising a signal that the call did not.
 func (t *transfer) waitsForAll(tid int) bool {
-	if t.call == unix.SYS_GETRANDOM {
+	if t.call == unix.SYS_GETRANDOM || t.call == unix.SYS_COPY_FILE_RANGE {
 		return true
 	}
 	fd, file := strconv.Itoa(t.fd), statDescriptor(tid, t.fd)
@@ -94,6 +119,8 @@ func (t *transfer) waitsForAll(tid int) bool {
 		return false
 	}
 	switch {
+	case t.call == unix.SYS_SENDFILE: // A pipe takes only what it has room for.
+		return kind != unix.S_IFIFO
 	case t.call == unix.SYS_RECVFROM:
 		var name [32]byte
 		n, _ := unix.Getxattr(procPath(tid, "fd/"+fd), "system.sockprotoname", name[:])
@@ -126,6 +153,10 @@ func (t *transfer) setArguments(r *unix.PtraceRegs) {
 		r.Rdi, r.Rsi = b.Address, b.Size
 	case unix.SYS_READ, unix.SYS_WRITE:
 		r.Rsi, r.Rdx = b.Address, b.Size
+	case unix.SYS_SENDFILE:
+		r.R10 = b.Size
+	case unix.SYS_COPY_FILE_RANGE:
+		r.R8 = b.Size
 	default:
 		r.Rsi, r.Rdx, r.R10, r.R8, r.R9 = b.Address, b.Size, t.flags, 0, 0
 	}

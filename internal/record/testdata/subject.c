@@ -3,15 +3,21 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
+#include <sys/resource.h>
+#include <sys/sendfile.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -35,8 +41,21 @@ static long milliseconds(void) {
 // Repeats a statement for some of the thread's processor time.
 #define FOR_MS(ms) for (long end = milliseconds() + (ms); milliseconds() < end;)
 
+// Counts the times that the thread has slept or been stopped. It gives up after
+// ten seconds of work, so that a thread that nobody stops comes to an end.
+static long stops(void) {
+  struct rusage usage;
+  getrusage(RUSAGE_THREAD, &usage);
+  if (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec >= 10) puts("not sampled"), exit(1);
+  return usage.ru_nvcsw;
+}
+
+// Repeats a statement that never sleeps until the recorder has come by often
+// enough, however busy the machine is.
+#define FOR_STOPS(n) for (long end = stops() + (n); stops() < end;)
+
 static void *work(void *unused) {
-  FOR_MS(80) outer(20000);
+  FOR_STOPS(30) outer(200000);
   printf("%d\n", gettid());
   return unused;
 }
@@ -64,7 +83,7 @@ static void family(char *self) {
 static void plugin(void) {
   work(NULL);
   double (*f)(double) = dlsym(dlopen("libm.so.6", RTLD_NOW), "sin");
-  FOR_MS(80) for (int i = 0; i < 20000; i++) sink += f(i);
+  FOR_STOPS(30) for (int i = 0; i < 50000; i++) sink += f(i);
 }
 
 static void expect(const char *call, long got, long want) {
@@ -101,6 +120,10 @@ static void calls(void) {
   FOR_MS(60) expect("read", read(zero, pattern, SIZE), SIZE);
   FOR_MS(60) expect("getrandom", getrandom(pattern, SIZE, 0), SIZE);
 
+  int file = memfd_create("file", 0), copy = memfd_create("copy", 0);
+  write(file, pattern, SIZE);
+  FOR_MS(60) expect("copy_file_range", copy_file_range(file, &(off_t){0}, copy, &(off_t){0}, SIZE, 0), SIZE);
+
   struct iovec parts[] = {{pattern, 1000}, {pattern + 1000, SIZE / 2}, {NULL, 0}, {pattern + 1000 + SIZE / 2, SIZE / 2 - 1000}};
   pthread_t reader;
   pipe(fds);
@@ -108,6 +131,7 @@ static void calls(void) {
   FOR_MS(100) {
     expect("write", write(fds[1], pattern, SIZE), SIZE);
     expect("writev", writev(fds[1], parts, 4), SIZE);
+    expect("pwritev2", pwritev2(fds[1], parts, 4, -1, 0), SIZE);
   }
   close(fds[1]);
   pthread_join(reader, NULL);
@@ -117,10 +141,54 @@ static void calls(void) {
   FOR_MS(100) {
     expect("send", send(fds[1], pattern, SIZE, 0), SIZE);
     expect("sendmsg", sendmsg(fds[1], &(struct msghdr){.msg_iov = parts, .msg_iovlen = 4}, 0), SIZE);
+    expect("sendfile", sendfile(fds[1], file, &(off_t){0}, 2 * SIZE), SIZE);
   }
   close(fds[1]);
   pthread_join(reader, NULL);
   printf("%d faults\n", faults);
+}
+
+// Gives a system call an outcome other than its own.
+static void forbid(int call, unsigned outcome) {
+  struct sock_filter filter[] = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
+      BPF_STMT(BPF_RET | BPF_K, outcome), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+  prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+  expect("seccomp", prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, filter}), 0);
+}
+
+// Writes to a socket from a sandbox that allows no other way of sending.
+static void sandboxed(void) {
+  int fds[2];
+  pthread_t reader;
+  forbid(SYS_sendto, SECCOMP_RET_KILL_PROCESS);
+  socketpair(AF_UNIX, SOCK_STREAM, 0, fds);
+  start(&reader, drain_socket, (void *)(long)fds[0]);
+  FOR_MS(60) expect("write", write(fds[1], pattern, SIZE), SIZE);
+  printf("%d faults\n", faults);
+}
+
+// Reads until the recorder keeps hold of the main thread.
+static void *stall(void *fd) {
+  char path[64], status[4096];
+  sprintf(path, "/proc/self/task/%d/status", getpid());
+  for (int file = open(path, O_RDONLY), traced = 0; traced < 3;) {
+    status[pread(file, status, sizeof status - 1, 0)] = 0;
+    if (strstr(status, "TracerPid:\t0")) traced = 0, read((long)fd, received, SIZE);
+    else traced++, usleep(30000);
+  }
+  puts("stalled");
+  return NULL;
+}
+
+// Prints its ID, then writes to a pipe for ever.
+static void blocked(void) {
+  int fds[2];
+  pthread_t reader;
+  printf("%d\n", getpid());
+  pipe(fds);
+  start(&reader, stall, (void *)(long)fds[0]);
+  for (;;) write(fds[1], pattern, SIZE);
 }
 
 static void *poll_forever(void *unused) {
@@ -160,11 +228,14 @@ static void serve(void) {
 
 int main(int argc, char **argv) {
   setlinebuf(stdout);
-  if (!strcmp(argv[1], "work")) FOR_MS(200) outer(20000);
+  if (!strcmp(argv[1], "work")) FOR_STOPS(150) outer(200000);
   if (!strcmp(argv[1], "family")) family(argv[0]);
   if (!strcmp(argv[1], "plugin")) plugin();
   if (!strcmp(argv[1], "calls")) calls();
   if (!strcmp(argv[1], "sleeper")) sleeper();
+  if (!strcmp(argv[1], "sandboxed")) sandboxed();
+  if (!strcmp(argv[1], "blocked")) blocked();
+  if (!strcmp(argv[1], "no-ptrace")) forbid(SYS_ptrace, SECCOMP_RET_ERRNO | EPERM), execv(argv[2], argv + 2);
   if (!strcmp(argv[1], "serve")) serve();
   if (!strcmp(argv[1], "undumpable")) prctl(PR_SET_DUMPABLE, 0), serve();
 }
