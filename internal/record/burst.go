@@ -46,10 +46,11 @@ func (b *burst) take(tid int, stacks bool, abandon <-chan struct{}) {
 	if err = h.wait(0); err == nil {
 		start := time.Now()
 		switch {
-		case h.inSyscall():
-			err = h.mend(abandon)
 		case !h.is64Bit():
 			b.refusal = fmt.Errorf("cannot sample %s: it is a 32-bit program; build it for x86-64", describe(tid))
+			fallthrough
+		case h.inSyscall():
+			err = h.mend(abandon)
 		case h.interrupted():
 			b.predict(h, stacks)
 		}

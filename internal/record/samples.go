@@ -80,17 +80,23 @@ func samples(branches []runahead.Branch, frames []frame) iter.Seq[*perf.Sample] 
 // sampleLength ends a sample in the body of a function if it can: llvm-profgen
 // drops a sample with a call stack that was taken at an entry or near a return.
 func sampleLength(branches []runahead.Branch) int {
-	if len(branches) <= maxBranches {
-		return len(branches)
-	}
-	for n := maxBranches; n > maxBranches/2; n-- {
-		last, next := branches[n-1], branches[n]
-		inBody := last.Kind == insn.Conditional || last.Kind == insn.Return
-		if inBody && (next.Kind != insn.Return || next.From-last.To > insn.MaxX86Len) {
+	most := min(len(branches), maxBranches)
+	for n := most; n >= 2; n-- {
+		if landsInBody(branches[n-1], branches[n:]) {
 			return n
 		}
 	}
-	return maxBranches
+	return most
+}
+
+// landsInBody guesses from a branch, and any that follow, whether its target is
+// clear of its function's entry and returns.
+func landsInBody(b runahead.Branch, after []runahead.Branch) bool {
+	if len(after) == 0 {
+		return b.Kind == insn.Conditional
+	}
+	nearReturn := after[0].Kind == insn.Return && after[0].From-b.To <= insn.MaxX86Len
+	return (b.Kind == insn.Conditional || b.Kind == insn.Return) && !nearReturn
 }
 
 // replay returns the call stack after the branches. Going by the stack pointer

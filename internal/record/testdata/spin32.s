@@ -1,18 +1,23 @@
-# A 32-bit program that works until it has been stopped a few times.
+# A 32-bit program that works until it has been stopped three times.
 	.globl _start
-_start:	mov $10, %esi
+_start:	call stops
+	lea 3(%eax), %esi
 round:	mov $1000000, %ecx
 spin:	dec %ecx
 	jnz spin
-	mov $77, %eax		# getrusage(RUSAGE_SELF, usage)
-	xor %ebx, %ebx
-	mov $usage, %ecx
-	int $0x80
-	cmpl $10, usage		# seconds of user time
+	call stops
+	cmpl $10, usage		# Give up after ten seconds.
 	jae end
-	cmp %esi, usage+64	# sleeps and stops
+	cmp %esi, %eax
 	jb round
 end:	mov $1, %eax		# exit(0)
 	int $0x80
+
+stops:	mov $77, %eax		# getrusage(RUSAGE_SELF, usage)
+	xor %ebx, %ebx
+	mov $usage, %ecx
+	int $0x80
+	mov usage+64, %eax	# ru_nvcsw
+	ret
 
 	.lcomm usage, 72
