@@ -121,6 +121,7 @@ func TestTextErrors(t *testing.T) {
 		"2\n10-20:1\n":              "line 2: the file is cut off before a range",
 		"1\n10-20:1\n":              "line 2: the file is cut off before the length of the branch list",
 		"0\n1\n10-20:1\n":           `line 3: expected a branch such as 7a0->7c4:12, found "10-20:1"`,
+		"1\r10-20:1\r0\r":           "line 1: lines end in bare carriage returns",
 		"[0x10 @ main]\n0\n0\n":     "line 1: expected a context such as",
 		"99999999999999\n10-20:1\n": "line 2: the file is cut off",
 	} {

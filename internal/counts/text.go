@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"profsmith/internal/textfile"
 	"profsmith/sampleprof"
@@ -118,6 +119,9 @@ func (p *textParser) next() bool {
 func (p *textParser) expected(what string) error {
 	if p.line == "" {
 		return fmt.Errorf("the file is cut off before %s", what)
+	}
+	if strings.Contains(p.line, "\r") && utf8.ValidString(p.line) {
+		return errors.New("lines end in bare carriage returns, not in line feeds")
 	}
 	return fmt.Errorf("expected %s, found %.60q", what, p.line)
 }
