@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -34,6 +35,24 @@ func TestEndingChildrenWakeNoThread(t *testing.T) {
 		}
 	}
 	t.Errorf("%+v", result)
+}
+
+// A holder there would take an orphan's events for its own, and leave a thread stopped.
+func TestHoldersAvoidTheMainThread(t *testing.T) {
+	const count = 32 // enough at once to use every idle thread
+	var holders, started sync.WaitGroup
+	started.Add(count)
+	for range count {
+		holders.Go(func() {
+			asHolder(func() {
+				started.Done()
+				if started.Wait(); syscall.Gettid() == os.Getpid() {
+					t.Error("a holder runs on the main thread")
+				}
+			})
+		})
+	}
+	holders.Wait()
 }
 
 func TestFilesAndStatusPassThrough(t *testing.T) {

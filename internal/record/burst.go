@@ -5,7 +5,6 @@ package record
 import (
 	"errors"
 	"fmt"
-	"runtime"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -36,8 +35,6 @@ type burst struct {
 
 // take holds the thread and fills the burst in. It does not touch b.thread.
 func (b *burst) take(tid int, stacks bool, abandon <-chan struct{}) {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
 	h, err := seize(tid)
 	if err != nil {
 		b.refusal = checkAccess(tid)

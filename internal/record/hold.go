@@ -4,12 +4,15 @@ package record
 
 import (
 	"errors"
+	"os"
+	"runtime"
+	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-// A hold is a thread in a ptrace stop. It belongs to the OS thread that made it.
+// A hold is a thread in a ptrace stop. It is made and used within one call of asHolder.
 type hold struct {
 	tid    int
 	status unix.WaitStatus // of the latest stop, or of the thread's end
@@ -17,6 +20,20 @@ type hold struct {
 }
 
 var errEnded = errors.New("the thread ended")
+
+// asHolder runs f on an OS thread that has no children, so that a wait there
+// sees only the task that it holds. The main thread gets the adopted orphans.
+func asHolder(f func()) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if unix.Gettid() != os.Getpid() {
+		f()
+		return
+	}
+	var elsewhere sync.WaitGroup
+	elsewhere.Go(func() { asHolder(f) })
+	elsewhere.Wait()
+}
 
 // seize attaches to a thread and asks it to stop. No signal is involved, so
 // nothing is left pending if the recorder dies.

@@ -125,7 +125,7 @@ func (r *recorder) take(t *thread) {
 	}
 	alone := t.stat.threads == 1
 	go func() {
-		take := func() { b.take(t.tid, r.options.Stacks, r.abandon) }
+		take := func() { asHolder(func() { b.take(t.tid, r.options.Stacks, r.abandon) }) }
 		if alone {
 			take()
 		} else {

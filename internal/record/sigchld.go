@@ -4,7 +4,6 @@ package record
 
 import (
 	"fmt"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,7 +33,7 @@ func whileChildrenAreQuiet(tid int, abandon <-chan struct{}, f func()) {
 	seized, done := make(chan bool, len(children)), make(chan struct{})
 	defer close(done)
 	for _, pid := range children {
-		holders.Go(func() { holdChild(pid, seized, done, abandon) })
+		holders.Go(func() { asHolder(func() { holdChild(pid, seized, done, abandon) }) })
 	}
 	for range children {
 		if !<-seized {
@@ -49,8 +48,6 @@ func whileChildrenAreQuiet(tid int, abandon <-chan struct{}, f func()) {
 // holdChild holds a process until done, unless that would disturb it or is not
 // allowed. It sends false only if another burst keeps the process.
 func holdChild(pid int, seized chan<- bool, done, abandon <-chan struct{}) {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
 	const tries, pause = 20, 50 * time.Microsecond
 	for range tries {
 		s, exists := readStat(pid, pid)
