@@ -114,7 +114,7 @@ func TestSplitDWARFGivesTheCleanProfile(t *testing.T) {
 }
 
 func TestCoroutines(t *testing.T) {
-	source := filepath.Join(oracle.Root(t), "internal", "program", "testdata", "coroutine.cpp")
+	source := oracle.Source(t, "coroutine.cpp")
 	each(t, []string{"-O2 -g", probeBuild}, func(t *testing.T, flags string) {
 		program := oracle.Build(t, "clang++-22", append(strings.Fields(flags), "-std=c++20", source)...)
 		mustHave(t, oracle.Run(t, "llvm-nm-22", program), ".resume")

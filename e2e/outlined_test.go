@@ -20,9 +20,6 @@ func TestProbesOfAnOutlinedPart(t *testing.T) {
 		if found := strings.Contains(oracle.Read(t, program), sentinel); found != (clang != "clang-14") {
 			t.Fatalf("a sentinel probe for %s was found: %v", part, found)
 		}
-		s := subject{program, oracle.Trace(t, withStacks, program)}
-		for _, options := range []string{"--ignore-stack-samples", rawContexts, ""} {
-			s.sameText(t, options)
-		}
+		subject{program, oracle.Trace(t, withStacks, program)}.sameWithAndWithoutContexts(t)
 	})
 }

@@ -20,20 +20,25 @@ const (
 	rawContexts = "--csspgo-preinliner=0 --csprof-merge-cold-context=0 --gen-cs-nested-profile=0"
 )
 
+func (s subject) sameWithAndWithoutContexts(t *testing.T) {
+	t.Helper()
+	for _, options := range []string{"--ignore-stack-samples", rawContexts, ""} {
+		s.sameText(t, options)
+	}
+}
+
 // Clang 14 gives probes absolute addresses; later releases give offsets.
 func TestProbesByCompiler(t *testing.T) {
 	var commands []string
 	for _, release := range []string{"-14", "-19", "-22"} {
 		commands = append(commands, "clang"+release+" calls.c"+probeBuild, "clang++"+release+" shapes.cpp"+probeBuild)
 	}
-	commands = append(commands, clangProbes+" -Wl,--strip-debug", clangProbes+" -no-pie", clangProbes+" -flto=thin",
+	commands = append(commands, clangProbes+" -g0", clangProbes+" -Wl,--strip-debug", clangProbes+" -no-pie", clangProbes+" -flto=thin",
 		clangProbes+" -mllvm -enable-fs-discriminator")
 	each(t, commands, func(t *testing.T, command string) {
 		s := traced(t, withStacks, command)
 		s.sameBytes(t, "--skip-symbolization")
-		for _, options := range []string{"--ignore-stack-samples", rawContexts, ""} {
-			s.sameText(t, options)
-		}
+		s.sameWithAndWithoutContexts(t)
 	})
 }
 
@@ -91,12 +96,11 @@ func TestProbesFromBranchesAlone(t *testing.T) {
 func TestProbesOfSplitFunctions(t *testing.T) {
 	t.Parallel()
 	const clang = "clang-19 calls.c" + probeBuild
+	traced(t, withStacks, clang+" -fbasic-block-sections=all").sameWithAndWithoutContexts(t)
 	profile := traced(t, branches, clang).profileToBuildWith(t)
 	s := traced(t, withStacks, clang+" -fsplit-machine-functions -mllvm -mfs-psi-cutoff=900000 -fprofile-sample-use="+profile)
 	mustHave(t, oracle.Run(t, "llvm-nm-22", s.binary), ".cold")
-	for _, options := range []string{"--ignore-stack-samples", rawContexts, ""} {
-		s.sameText(t, options)
-	}
+	s.sameWithAndWithoutContexts(t)
 }
 
 func TestProbesAsExtbinary(t *testing.T) {

@@ -72,7 +72,7 @@ func llvmSourceListing(t *testing.T, path string) string {
 func TestMatchesLLVM(t *testing.T) {
 	calls, shapes := oracle.Source(t, "calls.c"), oracle.Source(t, "shapes.cpp")
 	first, second := filepath.Join("testdata", "first.cpp"), filepath.Join("testdata", "second.cpp")
-	coroutine := filepath.Join("testdata", "coroutine.cpp")
+	coroutine := oracle.Source(t, "coroutine.cpp")
 	builds := map[string][]string{
 		"clang":               {"clang-22", "-O2", "-g", "-fdebug-info-for-profiling", calls},
 		"clang C++":           {"clang++-22", "-O2", "-g", shapes},
