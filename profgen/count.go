@@ -53,7 +53,7 @@ func countTables(ctx context.Context, binaries []*Binary, recordings []Recording
 		}
 	}
 	counters := make([][]*unwind.Counter, len(binaries))
-	read, err := trace.Read(ctx, inputs, files, traceOpts, func(_, binary int) trace.Sink {
+	read, err := trace.Read(ctx, inputs, files, traceOpts, func(binary int) trace.Sink {
 		c := unwind.NewCounter(binaries[binary].program, opts.IgnoreStacks)
 		if forProfile && binaries[binary].program.UsesProbes() {
 			c.FoldContexts(opts.attribute().AddressFolding)
@@ -75,8 +75,8 @@ func countTables(ctx context.Context, binaries []*Binary, recordings []Recording
 		if err := b.program.Err(); err != nil {
 			return nil, report, err
 		}
-		if read.Binaries[i].Match != trace.ByBuildID && !opts.Kernel && stats.OtherBuild() {
-			return nil, report, advice.BranchesDoNotFit(b.path, stats.Misfits, stats.Branches)
+		if err := stats.Refusal(b.path, read.Binaries[i].Match, opts.Kernel); err != nil {
+			return nil, report, err
 		}
 		if hasStacks := tables[i].HasContexts || stats.InPrologue > 0; hasStacks {
 			if err := b.checkSymbolizable(); err != nil {

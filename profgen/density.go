@@ -41,7 +41,7 @@ type lineSum struct {
 func (s *lineSum) add(f *sampleprof.Function) {
 	s.lines += len(f.Lines)
 	for _, line := range f.Lines {
-		s.count = saturate.Add(s.count, line.Count)
+		saturate.AddTo(&s.count, line.Count)
 	}
 	for _, in := range f.Inlinees {
 		s.add(in.Function)

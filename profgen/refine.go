@@ -96,7 +96,7 @@ func isAmbiguous(f *sampleprof.Function) bool {
 func (b *Binary) functionNames() []string {
 	var names []string
 	for _, f := range b.program.Functions() {
-		if slices.ContainsFunc(f.Ranges, func(r *program.Range) bool { return b.program.RangeAt(r.Start) == r }) {
+		if slices.ContainsFunc(f.Ranges, b.program.IsOwn) {
 			names = append(names, f.Name)
 		}
 	}

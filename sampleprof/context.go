@@ -29,15 +29,15 @@ type Context struct {
 func NewContextTree(functions []*Function) *Context {
 	root := &Context{}
 	for _, f := range functions {
-		c := root.descend(f.Callers, f.Name)
+		c := root.Descend(f.Callers, f.Name)
 		f.Callers = nil
 		c.add(f)
 	}
 	return root
 }
 
-// descend returns the context of callee under callers, adding what is missing.
-func (c *Context) descend(callers []Frame, callee Name) *Context {
+// Descend returns the context of callee under callers, adding what is missing.
+func (c *Context) Descend(callers []Frame, callee Name) *Context {
 	var site Location
 	for _, caller := range callers {
 		c, site = c.Child(site, caller.Name), caller.Location

@@ -32,7 +32,7 @@ func (c *Context) ReduceCold(opts ColdOptions) {
 		context.Function = nil
 		if opts.Merge {
 			f.Attributes = 0
-			sums.descend(context.Callers(opts.Depth-1), context.Name).add(f)
+			sums.Descend(context.Callers(opts.Depth-1), context.Name).add(f)
 		}
 	}
 	c.addSums(&sums, opts)

@@ -59,7 +59,7 @@ func (f *Function) inline(site Location, callee *Function) {
 	} else {
 		f.Inlinees = slices.Insert(f.Inlinees, i, inlinee)
 	}
-	f.Total = saturate.Add(f.Total, callee.Total)
+	saturate.AddTo(&f.Total, callee.Total)
 	f.Total -= min(f.Total, f.removeCall(site, callee.Name.GUID))
 }
 

@@ -42,7 +42,7 @@ func (x *flattener) addNested(f *Function) {
 	for _, in := range f.listedInlinees() {
 		callee, entries := in.Function, in.Function.EntryEstimate(false)
 		line := calls.Line(in.Location)
-		line.Count = saturate.Add(line.Count, entries)
+		saturate.AddTo(&line.Count, entries)
 		calls.AddCall(in.Location, callee.Name, entries)
 		body.Total = saturate.Add(body.Total-min(body.Total, callee.Total), entries)
 		if callee.Attributes&DuplicatedIntoBase == 0 {

@@ -104,7 +104,7 @@ func (f *Function) AddCall(at Location, callee Name, count uint64) {
 	if !found {
 		f.Calls = slices.Insert(f.Calls, i, Target{Location: at, Name: callee})
 	}
-	f.Calls[i].Count = saturate.Add(f.Calls[i].Count, count)
+	saturate.AddTo(&f.Calls[i].Count, count)
 }
 
 func findTarget(targets []Target, at Location, guid GUID) (int, bool) {

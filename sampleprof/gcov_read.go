@@ -117,7 +117,7 @@ func (r *gcovReader) readBody(depth int) *Function {
 	for i := 0; i < lines && r.Err() == nil; i++ {
 		at, targets, count := r.location(), r.count(20), r.U64()
 		d.lines.push(Line{at, count})
-		f.Total = saturate.Add(f.Total, count)
+		saturate.AddTo(&f.Total, count)
 		for range targets {
 			if kind := r.U32(); kind != gcovCallTarget {
 				r.Failf("a value of type %d is not a call target; make the profile again", kind)
@@ -128,7 +128,7 @@ func (r *gcovReader) readBody(depth int) *Function {
 	for i := 0; i < inlinees && r.Err() == nil; i++ {
 		in := Inlinee{r.location(), r.readBody(depth + 1)}
 		d.inlinees.push(in)
-		f.Total = saturate.Add(f.Total, in.Function.Total)
+		saturate.AddTo(&f.Total, in.Function.Total)
 	}
 	d.finish(f, start)
 	return f

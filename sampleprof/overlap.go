@@ -73,7 +73,7 @@ func Compare(base, test *Profile, hot [2]uint64) *Overlap {
 	c := comparer{Overlap: new(Overlap), hot: hot}
 	for side, p := range []*Profile{base, test} {
 		for _, f := range p.Functions {
-			c.Samples.Total[side] = saturate.Add(c.Samples.Total[side], f.LineStats(0).Sum)
+			saturate.AddTo(&c.Samples.Total[side], f.LineStats(0).Sum)
 		}
 	}
 	var bases functionIndex
@@ -173,7 +173,7 @@ func (c comparer) addLines(s *SampleOverlap, counts [2]uint64, inBoth bool, line
 func (s *SampleOverlap) add(other SampleOverlap) {
 	s.Common, s.Union = saturate.Add(s.Common, other.Common), saturate.Add(s.Union, other.Union)
 	for side := range s.Unique {
-		s.Unique[side] = saturate.Add(s.Unique[side], other.Unique[side])
+		saturate.AddTo(&s.Unique[side], other.Unique[side])
 	}
 }
 

@@ -2,7 +2,6 @@ package sampleprof
 
 import (
 	"fmt"
-	"math"
 
 	"profsmith/internal/wire"
 )
@@ -61,7 +60,7 @@ func readSummary(c *wire.Cursor) *Summary {
 	s := &Summary{Total: c.ULEB(), MaxCount: c.ULEB(), MaxHead: c.ULEB(), Lines: c.ULEB(), Functions: c.ULEB()}
 	s.Cutoffs = make([]Cutoff, c.Count(c.ULEB(), 3))
 	for i := range s.Cutoffs {
-		s.Cutoffs[i] = Cutoff{Share: readULEB32(c), MinCount: c.ULEB(), Lines: c.ULEB()}
+		s.Cutoffs[i] = Cutoff{Share: c.ULEB32(), MinCount: c.ULEB(), Lines: c.ULEB()}
 	}
 	return s
 }
@@ -93,15 +92,7 @@ func readOffsets(c *wire.Cursor) []offsetEntry {
 	return entries
 }
 
-func readULEB32(c *wire.Cursor) uint32 {
-	v := c.ULEB()
-	if v > math.MaxUint32 {
-		c.Failf("%d does not fit in 32 bits; the profile is damaged", v)
-	}
-	return uint32(v)
-}
-
-func readLocation(c *wire.Cursor) Location { return Location{readULEB32(c), readULEB32(c)} }
+func readLocation(c *wire.Cursor) Location { return Location{c.ULEB32(), c.ULEB32()} }
 
 func (t *tables) readName(c *wire.Cursor) Name { return t.nameAt(c, c.ULEB()) }
 

@@ -3,7 +3,6 @@ package sampleprof
 import (
 	"bytes"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/klauspost/compress/zlib"
@@ -102,7 +101,7 @@ func (s Section) explain(err error) error {
 }
 
 func inflate(stream []byte, size uint64) ([]byte, error) {
-	const usualRatio, highestRatio = 16, 1032
+	const highestRatio = 1032
 	if size > highestRatio*uint64(len(stream)) {
 		return nil, fmt.Errorf("%d bytes cannot hold %d", len(stream), size)
 	}
@@ -110,14 +109,7 @@ func inflate(stream []byte, size uint64) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	content := bytes.NewBuffer(make([]byte, 0, min(size, usualRatio*uint64(len(stream)))+bytes.MinRead))
-	if _, err := content.ReadFrom(io.LimitReader(z, int64(size)+1)); err != nil {
-		return nil, err
-	}
-	if uint64(content.Len()) != size {
-		return nil, fmt.Errorf("its size is not the stated %d bytes", size)
-	}
-	return content.Bytes(), nil
+	return wire.ReadInflated(z, len(stream), size)
 }
 
 // readTable reads a section that does not describe single functions.
@@ -188,7 +180,7 @@ func (r *recordDecoder) readFunctionMetadata(c *wire.Cursor, flags uint64, f *Fu
 		f.Checksum = c.ULEB()
 	}
 	if flags&metadataAttributes != 0 {
-		f.Attributes = Attributes(readULEB32(c))
+		f.Attributes = Attributes(c.ULEB32())
 	}
 	if r.ContextSensitive {
 		return

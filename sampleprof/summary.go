@@ -124,7 +124,7 @@ func sumByName(functions iter.Seq[*Function]) []*Function {
 func (s *Summary) addLines(f *Function, counts *histogram.Histogram) {
 	s.Lines += uint64(len(f.Lines))
 	for _, line := range f.Lines {
-		s.Total = saturate.Add(s.Total, line.Count)
+		saturate.AddTo(&s.Total, line.Count)
 		s.MaxCount = max(s.MaxCount, line.Count)
 		counts.Add(line.Count)
 	}

@@ -44,13 +44,13 @@ func newNamer(p *program.Program, opts Options) namer {
 
 // callee returns the name of the function that a branch to addr enters, if any.
 func (n *namer) callee(addr uint64) (sampleprof.Name, bool) {
-	r := n.program.RangeAt(addr)
-	if r == nil || r.Start != addr || !r.Entry {
+	f := n.program.EnteredAt(addr)
+	if f == nil {
 		return sampleprof.Name{}, false
 	}
 	name, known := n.callees[addr]
 	if !known {
-		name = sampleprof.NewName(program.CanonicalName(r.Func.Name))
+		name = sampleprof.NewName(program.CanonicalName(f.Name))
 		n.callees[addr] = name
 	}
 	return name, name.Text != ""
@@ -80,12 +80,10 @@ func (n *namer) raiseLine(f *sampleprof.Function, at sampleprof.Location, count 
 	line.Count = max(line.Count, saturate.Mul(count, copies))
 }
 
-func add(sum *uint64, n uint64) { *sum = saturate.Add(*sum, n) }
-
 // addToLine adds count to a line and to the total.
 func addToLine(f *sampleprof.Function, at sampleprof.Location, count uint64) {
-	add(&f.Line(at).Count, count)
-	add(&f.Total, count)
+	saturate.AddTo(&f.Line(at).Count, count)
+	saturate.AddTo(&f.Total, count)
 }
 
 // raiseLinesToCalls makes each of f's own lines at least the sum of its calls.
@@ -95,7 +93,7 @@ func raiseLinesToCalls(f *sampleprof.Function) {
 		if i == 0 || call.Location != f.Calls[i-1].Location {
 			sum = 0
 		}
-		add(&sum, call.Count)
+		saturate.AddTo(&sum, call.Count)
 		line := f.Line(call.Location)
 		line.Count = max(line.Count, sum)
 	}
@@ -105,10 +103,10 @@ func raiseLinesToCalls(f *sampleprof.Function) {
 func recomputeTotals(f *sampleprof.Function) {
 	f.Total = 0
 	for _, line := range f.Lines {
-		add(&f.Total, line.Count)
+		saturate.AddTo(&f.Total, line.Count)
 	}
 	for _, in := range f.Inlinees {
 		recomputeTotals(in.Function)
-		add(&f.Total, in.Function.Total)
+		saturate.AddTo(&f.Total, in.Function.Total)
 	}
 }

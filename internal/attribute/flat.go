@@ -142,7 +142,7 @@ func (w *flatWorker) countLines(piece counts.Block) {
 				current, f = scope, w.profileOf(scope)
 			}
 			w.raiseLine(f, at, stretch.Count)
-			add(&f.Total, saturate.Mul(stretch.Count, uint64(inst.Len)))
+			saturate.AddTo(&f.Total, saturate.Mul(stretch.Count, uint64(inst.Len)))
 		}
 	}
 	for _, b := range piece.Branches {
@@ -150,7 +150,7 @@ func (w *flatWorker) countLines(piece counts.Block) {
 		if !ok {
 			continue
 		}
-		add(&w.functions.get(callee).Head, b.Count)
+		saturate.AddTo(&w.functions.get(callee).Head, b.Count)
 		if scope, at := w.branchSource(b.From); scope != nil {
 			w.profileOf(scope).AddCall(w.location(at), callee, b.Count)
 		}
@@ -185,7 +185,7 @@ func (w *flatWorker) countProbes(piece counts.Block) {
 			f := w.profileOfProbes(p.Scope)
 			addToLine(f, probeLocation(p), stretch.Count)
 			if p.Index == entryProbe {
-				add(&f.Head, stretch.Count)
+				saturate.AddTo(&f.Head, stretch.Count)
 			}
 		}
 	}
@@ -220,6 +220,6 @@ func (w *flatWorker) profileOfProbes(scope *probe.Scope) *sampleprof.Function {
 func addInlineeTotals(f *sampleprof.Function) {
 	for _, in := range f.Inlinees {
 		addInlineeTotals(in.Function)
-		add(&f.Total, in.Function.Total)
+		saturate.AddTo(&f.Total, in.Function.Total)
 	}
 }

@@ -85,7 +85,7 @@ type inlineSorter struct {
 func (s *inlineSorter) sort(b *counts.Block) {
 	if b.Label != "" {
 		callers, leaf, _ := sampleprof.ParseContext(b.Label) // The label was checked when it was read.
-		s.add(descend(s.root, callers, leaf), b)
+		s.add(s.root.Descend(callers, leaf), b)
 		return
 	}
 	clear(s.byScope)

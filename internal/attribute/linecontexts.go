@@ -4,6 +4,7 @@ import (
 	"profsmith/internal/counts"
 	"profsmith/internal/parallel"
 	"profsmith/internal/program"
+	"profsmith/internal/saturate"
 	"profsmith/sampleprof"
 )
 
@@ -42,7 +43,7 @@ func (w *lineWorker) countBody(f *sampleprof.Function, b *counts.Block) {
 		for inst := range w.program.Insts(stretch.From, stretch.To) {
 			if scope, at := w.program.Source(inst.Addr); scope != nil {
 				w.raiseLine(f, at, stretch.Count)
-				add(&f.Total, stretch.Count)
+				saturate.AddTo(&f.Total, stretch.Count)
 				noteInlined(f, scope)
 			}
 		}
@@ -73,7 +74,7 @@ func (w *lineWorker) countCalls(c *sampleprof.Context, branches []counts.Span) {
 			site = w.location(at)
 			c.Function.AddCall(site, callee, b.Count)
 		}
-		add(&profile(c.Child(site, callee)).Head, b.Count)
+		saturate.AddTo(&profile(c.Child(site, callee)).Head, b.Count)
 	}
 }
 

@@ -74,7 +74,7 @@ func (p *callPath) context(leaf sampleprof.Name) *sampleprof.Context {
 	for i := range callers {
 		p.folded = append(p.folded, callers[i].Frame)
 	}
-	return descend(p.root, counts.Fold(p.folded, p.folding), leaf)
+	return p.root.Descend(counts.Fold(p.folded, p.folding), leaf)
 }
 
 // below is context for callers that need no folding.
@@ -87,15 +87,6 @@ func (p *callPath) below(callers []pathStep, callee sampleprof.Name) *sampleprof
 		caller.context = p.below(callers[:len(callers)-1], caller.Name)
 	}
 	return caller.context.Child(caller.Location, callee)
-}
-
-// descend returns the context of leaf below callers, adding it if it is missing.
-func descend(root *sampleprof.Context, callers []sampleprof.Frame, leaf sampleprof.Name) *sampleprof.Context {
-	c, site := root, sampleprof.Location{}
-	for _, caller := range callers {
-		c, site = c.Child(site, caller.Name), caller.Location
-	}
-	return c.Child(site, leaf)
 }
 
 // A callStack keeps a callPath in step with the call addresses of one block

@@ -5,6 +5,7 @@ import (
 	"profsmith/internal/parallel"
 	"profsmith/internal/probe"
 	"profsmith/internal/program"
+	"profsmith/internal/saturate"
 	"profsmith/internal/unwind"
 	"profsmith/sampleprof"
 )
@@ -128,7 +129,7 @@ func (w *probeWorker) countBlockProbe(p *probe.Probe, count uint64) {
 	if p.Index != entryProbe {
 		return
 	}
-	add(&c.Function.Head, count)
+	saturate.AddTo(&c.Function.Head, count)
 	// No branch shows an inlined call, so the inlinee's entry stands for it.
 	if inliner := p.Scope.Parent; inliner != nil && !isOutermost(c) {
 		caller := w.profile(c.Parent)

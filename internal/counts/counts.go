@@ -148,7 +148,7 @@ func SortSpans(spans []Span) []Span {
 	return sorted
 }
 
-func (s *Span) add(other *Span) { s.Count = saturate.Add(s.Count, other.Count) }
+func (s *Span) add(other *Span) { saturate.AddTo(&s.Count, other.Count) }
 
 func addSpans(a, b []Span) []Span { return union(a, b, compareSpans, (*Span).add) }
 

@@ -61,12 +61,12 @@ type Data struct {
 	supplement *Data
 	openSplit  func(Skeleton) (*Unit, error)
 	skeleton   *Unit // of the unit sought in a split file
-	faults     *faults
+	faults     *parallel.Faults
 }
 
 // New returns the debug information in sections, of which it reads nothing yet.
 func New(sections Sections, links Links) *Data {
-	d := newData(sections, new(faults))
+	d := newData(sections, new(parallel.Faults))
 	d.openSplit = links.Split
 	if links.Supplement != nil {
 		d.supplement = newData(*links.Supplement, d.faults)
@@ -74,7 +74,7 @@ func New(sections Sections, links Links) *Data {
 	return d
 }
 
-func newData(sections Sections, faults *faults) *Data {
+func newData(sections Sections, faults *parallel.Faults) *Data {
 	d := &Data{sections: sections, order: binary.LittleEndian, faults: faults}
 	if sections.BigEndian {
 		d.order = binary.BigEndian
@@ -87,11 +87,7 @@ func newData(sections Sections, faults *faults) *Data {
 func (d *Data) Units() []*Unit { return d.units() }
 
 // Err returns one of the faults that reads have met, the same whatever their order.
-func (d *Data) Err() error {
-	d.faults.mu.Lock()
-	defer d.faults.mu.Unlock()
-	return d.faults.least
-}
+func (d *Data) Err() error { return d.faults.Err() }
 
 // unitAt returns the unit that holds an offset of .debug_info, or nil.
 func (d *Data) unitAt(offset uint64) *Unit {
@@ -120,19 +116,5 @@ func (d *Data) check(c *wire.Cursor, section string) bool {
 }
 
 func (d *Data) damaged(section string, cause error) {
-	d.faults.add(fmt.Errorf("%s: section %s is damaged: %w; rebuild the file or copy it again", d.sections.Path, section, cause))
-}
-
-// faults keeps, of all errors added, the one whose text sorts first.
-type faults struct {
-	mu    sync.Mutex
-	least error
-}
-
-func (f *faults) add(err error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.least == nil || err.Error() < f.least.Error() {
-		f.least = err
-	}
+	d.faults.Add(fmt.Errorf("%s: section %s is damaged: %w; rebuild the file or copy it again", d.sections.Path, section, cause))
 }

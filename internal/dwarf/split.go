@@ -22,7 +22,7 @@ func (u *Unit) Full() *Unit {
 		}
 		split, err := u.data.openSplit(Skeleton{string(Value{u, root.dwoName}.Text()), u.compDir(), u})
 		if err != nil {
-			u.data.faults.add(err)
+			u.data.faults.Add(err)
 			return
 		}
 		u.full = split

@@ -126,7 +126,7 @@ func (d *Data) text(section []byte, offset uint64, name string) []byte {
 
 func (d *Data) needSupplement() *Data {
 	if d.supplement == nil {
-		d.faults.add(fmt.Errorf("%s: the debug information refers to a dwz file, but has no link to one", d.sections.Path))
+		d.faults.Add(fmt.Errorf("%s: the debug information refers to a dwz file, but has no link to one", d.sections.Path))
 	}
 	return d.supplement
 }

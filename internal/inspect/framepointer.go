@@ -18,7 +18,7 @@ func keepsFramePointers(p *program.Program) bool {
 	for i := 0; i < len(symbols); i += len(symbols)/maxFunctions + 1 {
 		s := symbols[i]
 		// Start-up code, which has no debug information, says nothing of the user's flags.
-		if s.Type != elf.STT_FUNC || s.Size == 0 || s.Name == "_start" || p.HasDebugInfo() && !isEntry(p, s.Addr) {
+		if s.Type != elf.STT_FUNC || s.Size == 0 || s.Name == "_start" || p.HasDebugInfo() && !inEntryRange(p, s.Addr) {
 			continue
 		}
 		calls, sets := false, false
@@ -41,7 +41,7 @@ func keepsFramePointers(p *program.Program) bool {
 	return with > without
 }
 
-func isEntry(p *program.Program, address uint64) bool {
+func inEntryRange(p *program.Program, address uint64) bool {
 	r := p.RangeAt(address)
 	return r != nil && r.Entry
 }

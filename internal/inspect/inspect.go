@@ -3,6 +3,7 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"errors"
@@ -62,7 +63,7 @@ func Run(ctx context.Context, inputs []trace.Input, programs []*program.Program,
 		files[i] = p.File()
 	}
 	counters := make([][]*unwind.Counter, len(programs))
-	stats, err := trace.Read(ctx, inputs, files, opts, func(_, binary int) trace.Sink {
+	stats, err := trace.Read(ctx, inputs, files, opts, func(binary int) trace.Sink {
 		c := unwind.NewCounter(programs[binary], true)
 		counters[binary] = append(counters[binary], c)
 		return c
@@ -116,12 +117,9 @@ func describe(stats *trace.Stats) *Report {
 func (r *Report) judgeMatch(stats *trace.Stats, i int, p *program.Program, fit *unwind.Stats, opts trace.Options) {
 	file, found := p.File(), stats.Binaries[i]
 	b := Binary{Path: file.Path, BuildID: hex.EncodeToString(file.BuildID), Samples: found.Samples}
-	switch {
-	case found.Refusal != nil:
-		r.advise(found.Refusal)
-	case found.Match != trace.ByBuildID && !opts.Kernel && fit.OtherBuild():
-		r.advise(advice.BranchesDoNotFit(b.Path, fit.Misfits, fit.Branches))
-	default:
+	if refusal := cmp.Or(found.Refusal, fit.Refusal(b.Path, found.Match, opts.Kernel)); refusal != nil {
+		r.advise(refusal)
+	} else {
 		if b.Matches = found.Match >= trace.ByName || found.Samples > 0; b.Matches {
 			b.MatchedBy = found.Match.String()
 		}

@@ -3,15 +3,15 @@ package objfile
 import (
 	"bytes"
 	"debug/elf"
-	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"sync"
 
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
+
+	"profsmith/internal/wire"
 )
 
 // maxInflatedSize is the limit on a compressed section's size once inflated.
@@ -125,24 +125,5 @@ func inflate(method elf.CompressionType, packed []byte, size uint64) ([]byte, er
 	default:
 		return nil, fmt.Errorf("unknown compression method %d", uint32(method))
 	}
-
-	// The claimed size is believed only as far as debug information usually
-	// shrinks; beyond that the buffer grows with the data that arrives.
-	const usualRatio = 16
-	data := make([]byte, 0, min(size, usualRatio*uint64(len(packed))))
-	for uint64(len(data)) < size {
-		data = slices.Grow(data, int(min(size-uint64(len(data)), uint64(len(data))+1)))
-		n, err := io.ReadFull(stream, data[len(data):min(uint64(cap(data)), size)])
-		if err != nil {
-			return nil, fmt.Errorf("after %d of %d bytes: %w", len(data)+n, size, err)
-		}
-		data = data[:len(data)+n]
-	}
-	// Reading on to the end verifies the checksum.
-	if _, err := io.ReadFull(stream, make([]byte, 1)); err == nil {
-		return nil, fmt.Errorf("it holds more than the %d bytes it claims", size)
-	} else if !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	return data, nil
+	return wire.ReadInflated(stream, len(packed), size)
 }

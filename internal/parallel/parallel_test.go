@@ -33,3 +33,16 @@ func TestTryReturnsTheEarliestError(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestFaultsKeepsTheSameErrorInAnyOrder(t *testing.T) {
+	for _, order := range []string{"abc", "cba", "bac"} {
+		var faults Faults
+		for _, text := range order {
+			faults.Add(fmt.Errorf("%c", text))
+			faults.Add(nil)
+		}
+		if err := faults.Err(); err == nil || err.Error() != "a" {
+			t.Errorf("after %s: got %v", order, err)
+		}
+	}
+}

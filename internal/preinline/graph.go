@@ -87,7 +87,7 @@ func (f *function) survey(byName map[sampleprof.GUID]*function) []call {
 				i, from[caller] = len(calls), len(calls)
 				calls = append(calls, call{caller: byName[caller], callee: f})
 			}
-			calls[i].weight = saturate.Add(calls[i].weight, c.CallCount())
+			saturate.AddTo(&calls[i].weight, c.CallCount())
 		}
 		if c.Function != nil {
 			counts.Lines, counts.Inlinees = c.Function.Lines, c.Function.Inlinees // what a summary looks at

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"profsmith/internal/parallel"
+	"profsmith/internal/probe"
 	"profsmith/internal/program"
 	"profsmith/sampleprof"
 )
@@ -96,7 +97,7 @@ func (m *meter) gaugeOf(scope *program.Scope, byProbe bool) *gauge {
 
 // probed gives every scope that has probes a size of at least 0, so that an
 // inlinee whose code was optimised away is known to be free.
-func (m *meter) probed(scope *program.ProbeScope, caller *instance) {
+func (m *meter) probed(scope *probe.Scope, caller *instance) {
 	g := m.gauge(instance{scope.Name.GUID, sampleprof.Location{Offset: scope.Site}, caller})
 	g.measured = g.measured || len(scope.Probes) > 0
 	for _, child := range scope.Children {

@@ -97,7 +97,7 @@ func (t *Table) isChained(r record, parts []Part) bool {
 		if inlinees == 0 {
 			return false
 		}
-		read32(&c)
+		c.ULEB32()
 	}
 	first := readEntry(&c)
 	if first.flags&isStep == 0 {
@@ -138,7 +138,7 @@ func (d *decoder) scope(parent *Scope, site uint32) *Scope {
 
 	s.Children, d.children = d.children[:inlinees:inlinees], d.children[inlinees:]
 	for i := 0; i < inlinees && d.Err() == nil; i++ {
-		s.Children[i] = d.scope(s, read32(&d.Cursor))
+		s.Children[i] = d.scope(s, d.ULEB32())
 	}
 	return s
 }

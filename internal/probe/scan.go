@@ -2,7 +2,6 @@ package probe
 
 import (
 	"encoding/binary"
-	"math"
 	"math/bits"
 
 	"profsmith/internal/wire"
@@ -51,7 +50,7 @@ type entry struct {
 }
 
 func readEntry(c *wire.Cursor) entry {
-	e := entry{index: read32(c), flags: c.U8()}
+	e := entry{index: c.ULEB32(), flags: c.U8()}
 	if Kind(e.flags&kindMask) > DirectCall {
 		c.Failf("unknown probe type %d", e.flags&kindMask)
 	}
@@ -61,17 +60,9 @@ func readEntry(c *wire.Cursor) entry {
 		e.operand = c.U64()
 	}
 	if e.flags&hasDiscriminator != 0 {
-		e.discriminator = read32(c)
+		e.discriminator = c.ULEB32()
 	}
 	return e
-}
-
-func read32(c *wire.Cursor) uint32 {
-	v := c.ULEB()
-	if v > math.MaxUint32 {
-		c.Failf("the number %d does not fit in 32 bits", v)
-	}
-	return uint32(v)
 }
 
 // address returns the address of a probe that follows one at previous.
@@ -130,7 +121,7 @@ func (s *scanner) scope(depth int) {
 		probes--
 	}
 	for ; inlinees > 0 && s.Err() == nil; inlinees-- {
-		read32(&s.Cursor)
+		s.ULEB32()
 		s.scope(depth + 1)
 	}
 }

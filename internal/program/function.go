@@ -43,6 +43,18 @@ type functionIndex struct {
 // RangeAt returns the range that holds addr, or nil.
 func (p *Program) RangeAt(addr uint64) *Range { return p.functions().rangeAt(addr) }
 
+// EnteredAt returns the function that a branch to addr calls, or nil.
+func (p *Program) EnteredAt(addr uint64) *Function {
+	if r := p.RangeAt(addr); r != nil && r.Entry && r.Start == addr {
+		return r.Func
+	}
+	return nil
+}
+
+// IsOwn reports whether the code in r counts for r.Func, and not for a function
+// that it was folded with.
+func (p *Program) IsOwn(r *Range) bool { return p.RangeAt(r.Start) == r }
+
 // Functions returns all functions, in the order of the debug information and
 // then of their symbols' addresses. Callers must not change them.
 func (p *Program) Functions() []*Function { return p.functions().functions }

@@ -7,16 +7,9 @@ import (
 	"slices"
 	"sync"
 
+	"profsmith/internal/parallel"
 	"profsmith/internal/probe"
 	"profsmith/sampleprof"
-)
-
-// The types of package probe, so that its users need only this one.
-type (
-	// A Probe ties an instruction to a block or call of a function.
-	Probe = probe.Probe
-	// A ProbeScope is a function, or an inlined copy of one, with its probes.
-	ProbeScope = probe.Scope
 )
 
 // probeIndex holds a binary's probes, decoded a function at a time.
@@ -24,28 +17,11 @@ type probeIndex struct {
 	once    sync.Once
 	table   *probe.Table // nil if probes are unused or damaged
 	decoded sync.Map     // from *Function to *probe.Function
-
-	mu    sync.Mutex
-	fault error
-}
-
-// fail keeps the fault that sorts first, so that it does not depend on timing.
-func (x *probeIndex) fail(fault error) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	if x.fault == nil || fault.Error() < x.fault.Error() {
-		x.fault = fault
-	}
-}
-
-func (x *probeIndex) err() error {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	return x.fault
+	faults  parallel.Faults
 }
 
 func (p *Program) probeFault(cause error) {
-	p.probes.fail(fmt.Errorf("%s: %w; rebuild the binary, or ignore its probes with --use-dwarf-correlation", p.probeFile.Path, cause))
+	p.probes.faults.Add(fmt.Errorf("%s: %w; rebuild the binary, or ignore its probes with --use-dwarf-correlation", p.probeFile.Path, cause))
 }
 
 // IndexProbes scans the probe sections now, and not when they are first needed.
@@ -58,7 +34,7 @@ func (p *Program) IndexProbes() {
 		probeData, probeErr := probes.Data()
 		descriptorData, descriptorErr := descriptors.Data()
 		if err := cmp.Or(probeErr, descriptorErr); err != nil {
-			p.probes.fail(err)
+			p.probes.faults.Add(err)
 			return
 		}
 		var err error
@@ -106,7 +82,7 @@ func (p *Program) decodeProbes(f *Function) *probe.Function {
 	// Clang cannot step from one section to another, and misplaces the probes of
 	// a function that it splits by blocks. Those inside an instruction never run.
 	if len(ranges) > 1 {
-		decoded.Probes = slices.DeleteFunc(decoded.Probes, func(at *Probe) bool {
+		decoded.Probes = slices.DeleteFunc(decoded.Probes, func(at *probe.Probe) bool {
 			_, ok := p.Inst(at.Addr)
 			return !ok
 		})

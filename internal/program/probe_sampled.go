@@ -28,7 +28,7 @@ func (p *Program) SampledProbes(sampled []*Function) *SampledProbes {
 	// as an addition to a callee that was sampled itself.
 	decoded := make([]*probe.Function, len(sampled))
 	parallel.For(len(sampled), p.options.Workers, func(_, i int) {
-		decoded[i] = p.FunctionProbes(sampled[i]).Filter(func(top *ProbeScope) bool { return names[top.Name.Text] })
+		decoded[i] = p.FunctionProbes(sampled[i]).Filter(func(top *probe.Scope) bool { return names[top.Name.Text] })
 	})
 	s := &SampledProbes{program: p, in: make(map[*Function]*probe.Function, len(sampled))}
 	for i, f := range sampled {
@@ -44,7 +44,7 @@ func (p *Program) SampledProbes(sampled []*Function) *SampledProbes {
 
 // passOn gives other functions those of f's probes that the section places in
 // their code, as it can when f has several parts or clang 14 has outlined one.
-func (s *SampledProbes) passOn(f *Function, probes []*Probe) {
+func (s *SampledProbes) passOn(f *Function, probes []*probe.Probe) {
 	for len(probes) > 0 {
 		r, n := s.program.RangeAt(probes[0].Addr), 1
 		for r != nil && n < len(probes) && probes[n].Addr < r.End {
@@ -52,7 +52,7 @@ func (s *SampledProbes) passOn(f *Function, probes []*Probe) {
 		}
 		if r != nil && r.Func != f && s.in[r.Func] != nil {
 			host := probe.Function{Scopes: s.in[r.Func].Scopes, Probes: slices.Concat(probes[:n], s.in[r.Func].Probes)}
-			slices.SortStableFunc(host.Probes, func(a, b *Probe) int { return cmp.Compare(a.Addr, b.Addr) })
+			slices.SortStableFunc(host.Probes, func(a, b *probe.Probe) int { return cmp.Compare(a.Addr, b.Addr) })
 			s.in[r.Func] = &host
 		}
 		probes = probes[n:]
@@ -64,5 +64,5 @@ func (s *SampledProbes) In(f *Function) *probe.Function {
 	if probes := s.in[f]; probes != nil {
 		return probes
 	}
-	return s.program.FunctionProbes(f).Filter(func(top *ProbeScope) bool { return top.Name.Text == f.Name })
+	return s.program.FunctionProbes(f).Filter(func(top *probe.Scope) bool { return top.Name.Text == f.Name })
 }

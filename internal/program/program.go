@@ -141,7 +141,7 @@ func (p *Program) Close() error {
 
 // Err returns one of the faults that reads have met so far, the same whatever
 // their order. Results obtained before a fault is reported may be incomplete.
-func (p *Program) Err() error { return cmp.Or(p.dwarf.Err(), p.probes.err()) }
+func (p *Program) Err() error { return cmp.Or(p.dwarf.Err(), p.probes.faults.Err()) }
 
 // File returns the binary itself.
 func (p *Program) File() *objfile.File { return p.file }

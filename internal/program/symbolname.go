@@ -40,3 +40,35 @@ func isBetterAlias(a, b string, declared []byte) bool {
 
 // trimCold removes a final ".cold" or ".cold.N".
 func trimCold(name string) string { return strings.TrimSuffix(trimSuffixes(name, ".cold."), ".cold") }
+
+// CanonicalName returns name without the suffixes that ThinLTO and partial
+// inlining add: a final ".llvm.X", and then a final ".part.X".
+func CanonicalName(name string) string { return trimSuffixes(name, ".llvm.", ".part.") }
+
+// sourceName returns the name of the function that a symbol is, or is a part or clone of.
+func sourceName(symbol string) string {
+	return trimSuffixes(symbol, ".cleanup", ".destroy", ".resume", ".cold", ".warm",
+		".llvm.", ".part.", ".isra.", ".constprop.", ".lto_priv.")
+}
+
+// trimSuffixes cuts name at each suffix in turn, if the suffix holds the name's last dot.
+func trimSuffixes(name string, suffixes ...string) string {
+	dot := lastDot(name)
+	for _, suffix := range suffixes {
+		if dot < 0 {
+			break
+		}
+		if start := dot - lastDot(suffix); start >= 0 && strings.HasPrefix(name[start:], suffix) {
+			name = name[:start]
+			dot = lastDot(name)
+		}
+	}
+	return name
+}
+
+func lastDot(s string) int {
+	if !strings.Contains(s, ".") { // the usual case, and much the faster search
+		return -1
+	}
+	return strings.LastIndexByte(s, '.')
+}

@@ -71,7 +71,7 @@ func sumLinks(links []link) []link {
 	sums := links[:0]
 	for _, l := range links {
 		if last := len(sums) - 1; last >= 0 && compare(sums[last], l) == 0 {
-			sums[last].count = saturate.Add(sums[last].count, l.count)
+			saturate.AddTo(&sums[last].count, l.count)
 		} else {
 			sums = append(sums, l)
 		}

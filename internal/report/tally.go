@@ -112,7 +112,7 @@ func (t *tally) addProfile(s side, p *sampleprof.Profile) {
 		if entries == 0 {
 			entries = f.EntryEstimate(p.ContextSensitive)
 		}
-		n.function.entries = saturate.Add(n.function.entries, entries)
+		saturate.AddTo(&n.function.entries, entries)
 		if len(f.Callers) > 0 && f.Attributes&sampleprof.WasInlined != 0 {
 			n.inlined = true
 			// With probes, an inlined context's head count is among its caller's call targets.
@@ -144,7 +144,7 @@ func (t *tally) addCopy(s side, n *node, profile *sampleprof.Function) {
 		t.addCopy(s, child, in.Function)
 		if s == current {
 			child.inlined = true
-			callee.entries = saturate.Add(callee.entries, entries)
+			saturate.AddTo(&callee.entries, entries)
 		}
 	}
 	f.self.add(s, self)
@@ -178,7 +178,7 @@ func (n *node) sum(above map[*function]bool) {
 	}
 	if outermost {
 		delete(above, n.function)
-		n.function.total = saturate.Add(n.function.total, n.count[current])
+		saturate.AddTo(&n.function.total, n.count[current])
 	}
 }
 

@@ -16,6 +16,9 @@ func Add(a, b uint64) uint64 {
 	return sum
 }
 
+// AddTo adds n to *sum.
+func AddTo(sum *uint64, n uint64) { *sum = Add(*sum, n) }
+
 // Mul returns a * b.
 func Mul(a, b uint64) uint64 {
 	high, low := bits.Mul64(a, b)

@@ -47,7 +47,7 @@ func findBlocks(p *program.Program, f *program.Function, hits []counts.Span) []b
 
 	var blocks []block
 	for i := 0; i < len(code); {
-		b := block{first: code[i].Addr, isEntry: isEntry(p, code[i].Addr)}
+		b := block{first: code[i].Addr, isEntry: p.EnteredAt(code[i].Addr) != nil}
 		b.isOrphan = !isTarget[i] && (len(blocks) == 0 || !fallsInto(blocks[len(blocks)-1].last, b.first))
 		if b.isOrphan && !b.isEntry && p.IsPadding(code[i]) {
 			i++
@@ -72,7 +72,7 @@ func find(code []program.Inst, addr uint64) (int, bool) {
 
 func directCalls(p *program.Program, code []program.Inst) (calls []program.Inst) {
 	for _, in := range code {
-		if (in.Kind == insn.Call || in.Kind == insn.Jump) && isEntry(p, in.Target) {
+		if (in.Kind == insn.Call || in.Kind == insn.Jump) && p.EnteredAt(in.Target) != nil {
 			calls = append(calls, in)
 		}
 	}
@@ -83,17 +83,12 @@ func directCalls(p *program.Program, code []program.Inst) (calls []program.Inst)
 func instructions(p *program.Program, f *program.Function) []program.Inst {
 	var code []program.Inst
 	for _, r := range f.Ranges {
-		if p.RangeAt(r.Start) == r {
+		if p.IsOwn(r) {
 			code = slices.AppendSeq(code, p.Insts(r.Start, r.End-1))
 		}
 	}
 	slices.SortFunc(code, func(a, b program.Inst) int { return cmp.Compare(a.Addr, b.Addr) })
 	return slices.Compact(code)
-}
-
-func isEntry(p *program.Program, addr uint64) bool {
-	r := p.RangeAt(addr)
-	return r != nil && r.Entry && r.Start == addr
 }
 
 func fallsInto(in program.Inst, addr uint64) bool {

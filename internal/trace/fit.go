@@ -10,6 +10,10 @@ type Judge interface {
 	FitsBranch(b Branch) bool
 }
 
+// BranchesPerMisfit is how many branches excuse one that the code cannot take.
+// Hardware gives a few bad records.
+const BranchesPerMisfit = 20
+
 // A fit counts the samples of one recording that were tried against a binary,
 // and those that failed.
 type fit struct{ tried, misfits uint64 }
@@ -40,7 +44,7 @@ func (f *fit) try(judge Judge, s *Sample, kernel bool) {
 // the instructions that a kernel replaces as it boots.
 func (f fit) otherBuild(kernel bool) bool {
 	const byChance = 4
-	oneIn := uint64(20)
+	oneIn := uint64(BranchesPerMisfit)
 	if kernel {
 		oneIn = 2
 	}

@@ -24,7 +24,7 @@ type job struct {
 	total int64
 
 	making  sync.Mutex
-	newSink func(worker, binary int) Sink
+	newSink func(binary int) Sink
 	sinks   [][]Sink // by worker and binary
 }
 
@@ -34,7 +34,7 @@ type job struct {
 //
 // A recording of another build of a binary is an error. Without build IDs, only
 // a sink that is a [Judge] can tell.
-func Read(ctx context.Context, inputs []Input, binaries []*objfile.File, opts Options, newSink func(worker, binary int) Sink) (Stats, error) {
+func Read(ctx context.Context, inputs []Input, binaries []*objfile.File, opts Options, newSink func(binary int) Sink) (Stats, error) {
 	workers := parallel.Workers(opts.Workers)
 	j := &job{opts: opts, several: len(inputs) > 1, newSink: newSink, sinks: make([][]Sink, workers)}
 	for i, file := range binaries {
@@ -125,7 +125,7 @@ func (j *job) sink(worker, binary int) Sink {
 	if *sink == nil {
 		j.making.Lock()
 		defer j.making.Unlock()
-		*sink = j.newSink(worker, binary)
+		*sink = j.newSink(binary)
 	}
 	return *sink
 }

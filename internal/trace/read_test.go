@@ -64,7 +64,7 @@ func (f sinkFunc) Add(s *Sample) { f(s) }
 func translate(t testing.TB, inputs []Input, opts Options, binaries ...*objfile.File) (map[string]uint64, Stats, error) {
 	var mu sync.Mutex
 	got := map[string]uint64{}
-	stats, err := Read(t.Context(), inputs, binaries, opts, func(_, binary int) Sink {
+	stats, err := Read(t.Context(), inputs, binaries, opts, func(binary int) Sink {
 		return sinkFunc(func(s *Sample) {
 			mu.Lock()
 			defer mu.Unlock()
@@ -407,7 +407,7 @@ func BenchmarkRead(b *testing.B) {
 				b.Fatal(err)
 			}
 			for b.Loop() {
-				discard := func(int, int) Sink { return sinkFunc(func(*Sample) {}) }
+				discard := func(int) Sink { return sinkFunc(func(*Sample) {}) }
 				if _, err := Read(b.Context(), inputs, []*objfile.File{binary}, Options{}, discard); err != nil {
 					b.Fatal(err)
 				}

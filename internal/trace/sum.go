@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"profsmith/internal/parallel"
 	"profsmith/internal/saturate"
 )
 
@@ -13,18 +14,17 @@ const maxWarnings = 10
 
 // add sums other into s. The order of additions does not matter.
 func (s *Stats) add(other Stats) {
-	sum := func(total *uint64, n uint64) { *total = saturate.Add(*total, n) }
-	sum(&s.Samples, other.Samples)
-	sum(&s.BranchSamples, other.BranchSamples)
-	sum(&s.StackSamples, other.StackSamples)
-	sum(&s.Used, other.Used)
-	sum(&s.Dropped.OtherEvent, other.Dropped.OtherEvent)
-	sum(&s.Dropped.OtherProcess, other.Dropped.OtherProcess)
-	sum(&s.Dropped.NoBranches, other.Dropped.NoBranches)
-	sum(&s.Dropped.OtherCode, other.Dropped.OtherCode)
-	sum(&s.Lost, other.Lost)
+	saturate.AddTo(&s.Samples, other.Samples)
+	saturate.AddTo(&s.BranchSamples, other.BranchSamples)
+	saturate.AddTo(&s.StackSamples, other.StackSamples)
+	saturate.AddTo(&s.Used, other.Used)
+	saturate.AddTo(&s.Dropped.OtherEvent, other.Dropped.OtherEvent)
+	saturate.AddTo(&s.Dropped.OtherProcess, other.Dropped.OtherProcess)
+	saturate.AddTo(&s.Dropped.NoBranches, other.Dropped.NoBranches)
+	saturate.AddTo(&s.Dropped.OtherCode, other.Dropped.OtherCode)
+	saturate.AddTo(&s.Lost, other.Lost)
 	s.HardwareTrace = max(s.HardwareTrace, other.HardwareTrace)
-	s.Refusal = eitherError(s.Refusal, other.Refusal)
+	s.Refusal = parallel.EitherError(s.Refusal, other.Refusal)
 	s.Warnings = append(s.Warnings, other.Warnings...)
 	s.Formats = union(s.Formats, other.Formats, cmp.Compare, nil)
 	s.Mapped = union(s.Mapped, other.Mapped, cmp.Compare, nil)
@@ -35,20 +35,23 @@ func (s *Stats) add(other Stats) {
 	}
 	for i, b := range other.Binaries {
 		own := &s.Binaries[i]
-		own.Match, own.Refusal = max(own.Match, b.Match), eitherError(own.Refusal, b.Refusal)
-		sum(&own.Samples, b.Samples)
+		own.Match, own.Refusal = max(own.Match, b.Match), parallel.EitherError(own.Refusal, b.Refusal)
+		saturate.AddTo(&own.Samples, b.Samples)
 	}
 	s.Events = union(s.Events, other.Events,
 		func(a, b EventStats) int { return cmp.Compare(a.Name, b.Name) },
-		func(a *EventStats, b EventStats) { sum(&a.Samples, b.Samples); sum(&a.BranchSamples, b.BranchSamples) })
+		func(a *EventStats, b EventStats) {
+			saturate.AddTo(&a.Samples, b.Samples)
+			saturate.AddTo(&a.BranchSamples, b.BranchSamples)
+		})
 	s.Processes = union(s.Processes, other.Processes,
 		func(a, b ProcessStats) int { return cmp.Or(cmp.Compare(a.PID, b.PID), cmp.Compare(a.Name, b.Name)) },
-		func(a *ProcessStats, b ProcessStats) { sum(&a.Samples, b.Samples) })
+		func(a *ProcessStats, b ProcessStats) { saturate.AddTo(&a.Samples, b.Samples) })
 	s.Files = union(s.Files, other.Files,
 		func(a, b FileStats) int {
 			return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.BuildID, b.BuildID))
 		},
-		func(a *FileStats, b FileStats) { sum(&a.Samples, b.Samples) })
+		func(a *FileStats, b FileStats) { saturate.AddTo(&a.Samples, b.Samples) })
 }
 
 // union returns the sorted items of a and b, with equal ones combined.
@@ -67,14 +70,6 @@ func union[T any](a, b []T, compare func(T, T) int, combine func(*T, T)) []T {
 		}
 	}
 	return distinct
-}
-
-// eitherError chooses between two errors without regard to their order.
-func eitherError(a, b error) error {
-	if a == nil || b != nil && b.Error() < a.Error() {
-		return b
-	}
-	return a
 }
 
 // finish puts the lists in the order that users read them in.

@@ -63,7 +63,7 @@ func newTranslator(r *recording, worker int) *translator {
 }
 
 // count adds a sample's weight to a total.
-func count(total *uint64, s *perf.Sample) { *total = saturate.Add(*total, s.Weight) }
+func count(total *uint64, s *perf.Sample) { saturate.AddTo(total, s.Weight) }
 
 func (t *translator) add(s *perf.Sample) {
 	event := t.tally(s)
@@ -252,8 +252,8 @@ func (t *translator) send(s *perf.Sample, binary int, out *Sample) {
 func (t *translator) finish() Stats {
 	for _, e := range t.events {
 		t.stats.Events = append(t.stats.Events, e.EventStats)
-		t.stats.Samples = saturate.Add(t.stats.Samples, e.Samples)
-		t.stats.BranchSamples = saturate.Add(t.stats.BranchSamples, e.BranchSamples)
+		saturate.AddTo(&t.stats.Samples, e.Samples)
+		saturate.AddTo(&t.stats.BranchSamples, e.BranchSamples)
 	}
 	return t.stats
 }

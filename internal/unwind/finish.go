@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"profsmith/internal/counts"
+	"profsmith/internal/saturate"
 )
 
 // Finish returns the counts and what became of the samples.
@@ -97,15 +98,14 @@ func (c *Counter) stepsByContext(contexts int, contextOf []int32) [][]step {
 
 // resolve turns the steps of one context into ranges and branches.
 func (c *Counter) resolve(steps []step) counts.Block {
-
 	ranges, branches := slices.Grow(c.scratch.Ranges[:0], len(steps)), slices.Grow(c.scratch.Branches[:0], len(steps))
 	for _, s := range steps {
 		r, older := &c.records.all[s.id], &c.records.all[s.older]
 		if r.fit != unchecked {
-			tally(&c.stats.Branches, s.count)
+			saturate.AddTo(&c.stats.Branches, s.count)
 		}
 		if r.fit == misfits {
-			tally(&c.stats.Misfits, s.count)
+			saturate.AddTo(&c.stats.Misfits, s.count)
 		}
 		switch branch := (counts.Span{From: r.from, To: r.to, Count: s.count}); {
 		case r.to == external:
@@ -117,11 +117,11 @@ func (c *Counter) resolve(steps []step) counts.Block {
 		if s.older == noRecord || older.to == external || r.from == external {
 			continue
 		}
-		tally(&c.stats.Ranges, s.count)
+		saturate.AddTo(&c.stats.Ranges, s.count)
 		if older.runsInto(r) {
 			ranges = append(ranges, counts.Span{From: older.to, To: r.from, Count: s.count})
 		} else {
-			tally(&c.stats.BogusRanges, s.count)
+			saturate.AddTo(&c.stats.BogusRanges, s.count)
 			c.stats.note(Anomaly{BogusRange, older.to, r.from})
 		}
 	}

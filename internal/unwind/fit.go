@@ -1,6 +1,13 @@
 package unwind
 
-import "profsmith/internal/trace"
+import (
+	"slices"
+
+	"profsmith/internal/advice"
+	"profsmith/internal/counts"
+	"profsmith/internal/program"
+	"profsmith/internal/trace"
+)
 
 var _ trace.Judge = (*Counter)(nil)
 
@@ -17,4 +24,36 @@ func (c *Counter) FitsBranch(b trace.Branch) bool {
 		return c.FitsBranch(b)
 	}
 	return id != stray && c.records.all[id].fit != misfits
+}
+
+// OtherBuild reports whether too many branches misfit for the samples to come
+// from this binary.
+func (s *Stats) OtherBuild() bool { return s.Misfits > s.Branches/trace.BranchesPerMisfit }
+
+// Refusal returns an [advice.Problem] if the branches of all recordings together
+// show another build of the binary at path, or else nil. A [trace.Judge] sees
+// only one branch of each sample, so it needs more samples to tell.
+// A build ID overrules the branches, and a kernel rewrites its own.
+func (s *Stats) Refusal(path string, match trace.Match, kernel bool) error {
+	if match == trace.ByBuildID || kernel || !s.OtherBuild() {
+		return nil
+	}
+	return advice.BranchesDoNotFit(path, s.Misfits, s.Branches)
+}
+
+// Check returns, as Branches and Misfits, how many spans of blocks there are and
+// how many of them have an end that is not an instruction of the binary.
+func Check(p *program.Program, blocks []counts.Block) Stats {
+	var s Stats
+	for _, b := range blocks {
+		for _, span := range slices.Concat(b.Ranges, b.Branches) {
+			_, fromFits := p.Inst(span.From)
+			_, toFits := p.Inst(span.To)
+			s.Branches++
+			if !toFits || !fromFits && span.From != external {
+				s.Misfits++
+			}
+		}
+	}
+	return s
 }

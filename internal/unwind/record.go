@@ -5,6 +5,7 @@ import (
 
 	"profsmith/internal/insn"
 	"profsmith/internal/program"
+	"profsmith/internal/saturate"
 	"profsmith/internal/trace"
 )
 
@@ -78,7 +79,7 @@ func (s *recordSet) appendInternal(ids []recordID, branches []trace.Branch, weig
 		if id > stray {
 			ids = append(ids, id)
 		} else if id == stray {
-			tally(&s.strays, weight)
+			saturate.AddTo(&s.strays, weight)
 		}
 	}
 	return ids

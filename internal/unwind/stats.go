@@ -1,10 +1,6 @@
 package unwind
 
 import (
-	"slices"
-
-	"profsmith/internal/counts"
-	"profsmith/internal/program"
 	"profsmith/internal/saturate"
 )
 
@@ -50,43 +46,16 @@ func (s *Stats) note(a Anomaly) {
 
 // Add adds the figures of other.
 func (s *Stats) Add(other Stats) {
-	tally(&s.Used, other.Used)
-	tally(&s.Plain, other.Plain)
-	tally(&s.External, other.External)
-	tally(&s.InPrologue, other.InPrologue)
-	tally(&s.Skidded, other.Skidded)
-	tally(&s.Ranges, other.Ranges)
-	tally(&s.BogusRanges, other.BogusRanges)
-	tally(&s.Branches, other.Branches)
-	tally(&s.Misfits, other.Misfits)
+	saturate.AddTo(&s.Used, other.Used)
+	saturate.AddTo(&s.Plain, other.Plain)
+	saturate.AddTo(&s.External, other.External)
+	saturate.AddTo(&s.InPrologue, other.InPrologue)
+	saturate.AddTo(&s.Skidded, other.Skidded)
+	saturate.AddTo(&s.Ranges, other.Ranges)
+	saturate.AddTo(&s.BogusRanges, other.BogusRanges)
+	saturate.AddTo(&s.Branches, other.Branches)
+	saturate.AddTo(&s.Misfits, other.Misfits)
 	for a := range other.Anomalies {
 		s.note(a)
 	}
-}
-
-// OtherBuild reports whether too many branches misfit for the samples to come
-// from this binary. Hardware gives a few bad records, so some are let pass.
-// It does not apply to a kernel, which rewrites its own code.
-func (s *Stats) OtherBuild() bool {
-	const oneIn = 20
-	return s.Misfits > s.Branches/oneIn
-}
-
-func tally(figure *uint64, n uint64) { *figure = saturate.Add(*figure, n) }
-
-// Check returns, as Branches and Misfits, how many spans of blocks there are and
-// how many of them have an end that is not an instruction of the binary.
-func Check(p *program.Program, blocks []counts.Block) Stats {
-	var s Stats
-	for _, b := range blocks {
-		for _, span := range slices.Concat(b.Ranges, b.Branches) {
-			_, fromFits := p.Inst(span.From)
-			_, toFits := p.Inst(span.To)
-			s.Branches++
-			if !toFits || !fromFits && span.From != external {
-				s.Misfits++
-			}
-		}
-	}
-	return s
 }

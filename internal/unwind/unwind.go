@@ -18,8 +18,11 @@ package unwind
 import (
 	"profsmith/internal/counts"
 	"profsmith/internal/program"
+	"profsmith/internal/saturate"
 	"profsmith/internal/trace"
 )
+
+const external = counts.External
 
 // A Counter counts the samples of one binary. It is a [trace.Sink] for one goroutine.
 type Counter struct {
@@ -61,7 +64,7 @@ func (c *Counter) Add(s *trace.Sample) {
 	if s.Weight == 0 {
 		return
 	}
-	tally(c.count(s), s.Weight)
+	saturate.AddTo(c.count(s), s.Weight)
 }
 
 // count returns the figure of c.stats that the sample belongs to.
@@ -89,7 +92,7 @@ func (c *Counter) count(s *trace.Sample) *uint64 {
 	case sampled.sameFunction(c.leaves.at(c.records.all[c.kept[0]].to)):
 		c.unwind(c.stacks.intern(s.Stack[1:], sampled.external), c.kept, s.Weight)
 	default:
-		tally(&c.stats.Skidded, s.Weight)
+		saturate.AddTo(&c.stats.Skidded, s.Weight)
 		c.unwind(noCallers, c.kept, s.Weight)
 	}
 	return &c.stats.Used
@@ -128,5 +131,3 @@ func (c *Counter) countWithoutCallers(ids []recordID, weight uint64) {
 }
 
 func stepKey(id, older recordID) uint64 { return uint64(id)<<32 | uint64(older) }
-
-const external = counts.External

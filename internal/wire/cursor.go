@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 	"math/bits"
 )
 
@@ -166,6 +167,15 @@ func (c *Cursor) ULEB() uint64 {
 		return v
 	}
 	return c.oddULEB()
+}
+
+// ULEB32 is [Cursor.ULEB] for a number that must fit in 32 bits.
+func (c *Cursor) ULEB32() uint32 {
+	v := c.ULEB()
+	if v > math.MaxUint32 {
+		c.Failf("the data is damaged: %d does not fit in 32 bits", v)
+	}
+	return uint32(v)
 }
 
 // oddULEB reads a number that is padded past ten bytes, too large or cut off.
