@@ -184,7 +184,7 @@ func (w *flatWorker) countProbes(piece counts.Block) {
 		for p := range w.probes.in(stretch.From, stretch.To) {
 			f := w.profileOfProbes(p.Scope)
 			addToLine(f, probeLocation(p), stretch.Count)
-			if p.Index == entryProbe {
+			if p.Index == probe.EntryIndex {
 				saturate.AddTo(&f.Head, stretch.Count)
 			}
 		}

@@ -126,7 +126,7 @@ func (w *probeWorker) countBlockProbe(p *probe.Probe, count uint64) {
 		addZeros(c.Function, state.zeros)
 	}
 	addToLine(c.Function, probeLocation(p), count)
-	if p.Index != entryProbe {
+	if p.Index != probe.EntryIndex {
 		return
 	}
 	saturate.AddTo(&c.Function.Head, count)

@@ -8,9 +8,6 @@ import (
 	"profsmith/sampleprof"
 )
 
-// entryProbe is the index of the probe in a function's first block.
-const entryProbe = 1
-
 func probeLocation(p *probe.Probe) sampleprof.Location {
 	return sampleprof.Location{Offset: p.Index, Discriminator: p.Discriminator}
 }

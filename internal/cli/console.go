@@ -5,10 +5,7 @@ import (
 	"io"
 	"os"
 	"strings"
-	"time"
 	"unicode"
-
-	"golang.org/x/term"
 
 	"profsmith/internal/outfile"
 )
@@ -50,32 +47,4 @@ func (c *console) writeOutput(path string, fill func(io.Writer) error) error {
 		interrupts.allow(func() { outfile.Abandon(f) })
 		return outfile.Buffered(f, fill)
 	})
-}
-
-// showProgress keeps status() on the last line of a terminal until stop is
-// called. Short work, and work whose messages go to a file, shows nothing.
-// status is called from another goroutine.
-func (c *console) showProgress(status func() string) (stop func()) {
-	f, ok := c.stderr.(*os.File)
-	if !ok || !term.IsTerminal(int(f.Fd())) {
-		return func() {}
-	}
-	const clearLine = "\r\x1b[K"
-	quit, done := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(done)
-		for wait := 500 * time.Millisecond; ; wait = 200 * time.Millisecond {
-			select {
-			case <-quit:
-				_, _ = f.WriteString(clearLine)
-				return
-			case <-time.After(wait):
-				_, _ = f.WriteString(clearLine + status())
-			}
-		}
-	}()
-	return func() {
-		close(quit)
-		<-done
-	}
 }

@@ -53,32 +53,15 @@ func surveyGCCInputs(inputs []input) (newest int, foreign []string) {
 	return newest, foreign
 }
 
-// eachProgram calls use with each of gen's binaries.
-func (g *gen) eachProgram(use func(*program.Program)) error {
-	o := g.binaryOptions
-	for _, path := range g.binaryPaths {
-		p, err := program.Open(path, program.Options{DebugBinary: o.DebugBinary, DebugDirs: o.DebugDirs, DWP: o.DWP, Workers: o.Workers})
-		if err != nil {
-			return err
-		}
-		use(p)
-		err = p.Err()
-		p.Close()
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // builderGCC returns the newest release of GCC that compiled any of the
 // binaries' code, within those whose format is known. Older ones built the C library's part.
 func (g *gen) builderGCC() (int, error) {
 	newest := 0
-	err := g.eachProgram(func(p *program.Program) {
+	err := g.eachProgram(func(p *program.Program) error {
 		for _, producer := range p.Producers() {
 			newest = max(newest, numberIn(producer, `^GNU (?:[CFG]|Ada|D|Rust|Objective)\S* (\d+)\.`))
 		}
+		return nil
 	})
 	release := min(max(newest, sampleprof.OldestGCC), sampleprof.NewestGCC)
 	switch {
@@ -93,8 +76,9 @@ func (g *gen) builderGCC() (int, error) {
 
 func (g *gen) writePprof(profile *sampleprof.Profile) error {
 	declarations := map[string]program.Declaration{}
-	if err := g.eachProgram(func(p *program.Program) {
+	if err := g.eachProgram(func(p *program.Program) error {
 		maps.Copy(declarations, p.Declarations(func(string) bool { return true }))
+		return nil
 	}); err != nil {
 		return err
 	}

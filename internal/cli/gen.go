@@ -1,12 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"strings"
-	"sync/atomic"
 
+	"profsmith/internal/program"
 	"profsmith/internal/trace"
 	"profsmith/perf"
 	"profsmith/profgen"
@@ -84,6 +85,24 @@ func (g *gen) run() error {
 	return nil
 }
 
+// eachProgram opens one binary after another, for what profgen does not offer.
+func (g *gen) eachProgram(use func(*program.Program) error) error {
+	o := g.binaryOptions
+	for _, path := range g.binaryPaths {
+		p, err := program.Open(path, program.Options{
+			DebugBinary: o.DebugBinary, DebugDirs: o.DebugDirs, DWP: o.DWP,
+			UseDwarfCorrelation: o.UseDwarfCorrelation, Workers: o.Workers,
+		})
+		if err != nil {
+			return err
+		}
+		if err := cmp.Or(use(p), p.Err(), p.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (g *gen) makeProfile() (profile *sampleprof.Profile, err error) {
 	switch {
 	case g.sampleProfile != "":
@@ -151,26 +170,11 @@ func readRecordings[T any](g *gen, read recordingReader[T]) (*T, error) {
 			fmt.Fprintf(g.stdout, "Mmap: Binary %s loaded at %#x: \n", m.Path, m.Start)
 		}
 	}
-	var done, total atomic.Int64
-	opts.Progress = func(d, t int64) {
-		done.Store(d)
-		total.Store(t)
-	}
-	stop := g.showProgress(func() string { return describeProgress(done.Load(), total.Load()) })
+	stop := g.showReading(&opts.Progress)
 	result, report, err := read(context.Background(), g.binaries, recordings, opts)
 	stop()
 	g.printReport(report)
 	return result, err
-}
-
-func describeProgress(done, total int64) string {
-	switch {
-	case total == 0:
-		return fmt.Sprintf("reading samples: %d MiB", done>>20)
-	case done < total:
-		return fmt.Sprintf("reading samples: %d of %d MiB", done>>20, total>>20)
-	}
-	return "making the profile"
 }
 
 func (g *gen) printReport(r profgen.Report) {

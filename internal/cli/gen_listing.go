@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"strings"
 
 	"profsmith/internal/listing"
@@ -27,18 +26,5 @@ func (l *genListing) defineFlags(f *flagSet) {
 }
 
 func (g *gen) writeListing() error {
-	o := g.binaryOptions
-	for _, path := range g.binaryPaths {
-		p, err := program.Open(path, program.Options{
-			DebugBinary: o.DebugBinary, DebugDirs: o.DebugDirs, DWP: o.DWP,
-			UseDwarfCorrelation: o.UseDwarfCorrelation, Workers: o.Workers,
-		})
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(listing.Write(g.stdout, p, g.listing.options), p.Close()); err != nil {
-			return err
-		}
-	}
-	return nil
+	return g.eachProgram(func(p *program.Program) error { return listing.Write(g.stdout, p, g.listing.options) })
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"sync/atomic"
 
 	"profsmith/internal/inspect"
 	"profsmith/internal/program"
@@ -71,12 +70,7 @@ func (o *inspectOptions) run(c *console, args []string) error {
 		programs = append(programs, p)
 	}
 
-	var done, total atomic.Int64
-	o.trace.Progress = func(d, t int64) {
-		done.Store(d)
-		total.Store(t)
-	}
-	stop := c.showProgress(func() string { return describeProgress(done.Load(), total.Load()) })
+	stop := c.showReading(&o.trace.Progress)
 	report, err := inspect.Run(context.Background(), inputs, programs, o.trace)
 	stop()
 	if err != nil {

@@ -23,6 +23,9 @@ const (
 	DirectCall
 )
 
+// EntryIndex is the index of the probe in a function's first block.
+const EntryIndex = 1
+
 // A Probe ties an instruction to a block or call of the unoptimised function.
 // The optimiser may leave several copies of a probe, or none.
 type Probe struct {

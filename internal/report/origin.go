@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"profsmith/internal/parallel"
+	"profsmith/internal/probe"
 	"profsmith/internal/program"
 	"profsmith/sampleprof"
 )
@@ -18,12 +19,10 @@ type origin struct {
 	note   string
 }
 
-const entryProbe = 1
-
 // lineAt returns the source line of a location, or 0.
 func (o origin) lineAt(at sampleprof.Location, n notation) int {
 	switch {
-	case n.probeBased && at.Offset == entryProbe && o.probes != nil:
+	case n.probeBased && at.Offset == probe.EntryIndex && o.probes != nil:
 		return o.line
 	case n.probeBased:
 		return o.probes[at.Offset]
@@ -116,10 +115,10 @@ func placeProbes(p *program.Program, f *program.Function) map[probeKey]int {
 			lines[key] = line
 		}
 	}
-	for _, probe := range p.FunctionProbes(f).Probes {
-		for scope, at := p.Source(probe.Addr); scope != nil; scope, at = scope.Parent, scope.Site {
-			if scope.Name.GUID == probe.Scope.Name.GUID {
-				place(scope.Name, probe.Index, at.SourceLine(scope.StartLine))
+	for _, pr := range p.FunctionProbes(f).Probes {
+		for scope, at := p.Source(pr.Addr); scope != nil; scope, at = scope.Parent, scope.Site {
+			if scope.Name.GUID == pr.Scope.Name.GUID {
+				place(scope.Name, pr.Index, at.SourceLine(scope.StartLine))
 			}
 			if scope.Parent != nil {
 				place(scope.Parent.Name, program.ProbeIndex(scope.Site.Discriminator), int(scope.CallLine))

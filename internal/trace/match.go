@@ -21,7 +21,7 @@ type matcher struct {
 	byName   map[string]*target
 	buildIDs map[string][]byte  // by path
 	mapped   map[string]bool    // some executable files
-	links    map[string]*target // those among them that are a target on this machine
+	links    map[string]*target // those among them that lead to a target in the local file system
 	found    []finding          // by target
 }
 

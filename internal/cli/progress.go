@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/term"
+)
+
+// showProgress keeps status() on the last line of a terminal until stop is
+// called. Short work, and work whose messages go to a file, shows nothing.
+// status is called from another goroutine.
+func (c *console) showProgress(status func() string) (stop func()) {
+	f, ok := c.stderr.(*os.File)
+	if !ok || !term.IsTerminal(int(f.Fd())) {
+		return func() {}
+	}
+	const clearLine = "\r\x1b[K"
+	quit, done := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(done)
+		for wait := 500 * time.Millisecond; ; wait = 200 * time.Millisecond {
+			select {
+			case <-quit:
+				_, _ = f.WriteString(clearLine)
+				return
+			case <-time.After(wait):
+				_, _ = f.WriteString(clearLine + status())
+			}
+		}
+	}()
+	return func() {
+		close(quit)
+		<-done
+	}
+}
+
+// showReading is showProgress for the reading of recordings. It sets the
+// callback through which the reader tells how far it is.
+func (c *console) showReading(progress *func(done, total int64)) (stop func()) {
+	var done, total atomic.Int64
+	*progress = func(d, t int64) {
+		done.Store(d)
+		total.Store(t)
+	}
+	return c.showProgress(func() string { return describeProgress(done.Load(), total.Load()) })
+}
+
+func describeProgress(done, total int64) string {
+	switch {
+	case total == 0:
+		return fmt.Sprintf("reading samples: %d MiB", done>>20)
+	case done < total:
+		return fmt.Sprintf("reading samples: %d of %d MiB", done>>20, total>>20)
+	}
+	return "making the profile"
+}
