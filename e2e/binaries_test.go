@@ -21,7 +21,7 @@ func buildID(t *testing.T, binary string) string {
 func (r run) withBuildID(t *testing.T, binary string) string {
 	t.Helper()
 	id, err := hex.DecodeString(buildID(t, binary))
-	must(t, err)
+	oracle.Check(t, err)
 	recording := story(r)
 	recording.BuildIDs = map[string][]byte{r.code.Path: id}
 	return saved(t, recording.Data(perftest.Form{}))
@@ -38,7 +38,7 @@ func TestRenamedBinary(t *testing.T) {
 	s := traced(t, withStacks, clangFrames)
 	r, want := s.run(t), profileOf(t, s.binary, s.Script)
 	renamed, link := copied(t, s.binary, "renamed"), filepath.Join(t.TempDir(), "link")
-	must(t, os.Symlink(s.binary, link))
+	oracle.Check(t, os.Symlink(s.binary, link))
 
 	oracle.Equal(t, profileOf(t, renamed, r.withBuildID(t, s.binary)), want)
 	oracle.Equal(t, profileOf(t, link, saved(t, story(r).Script(false))), want)
@@ -73,7 +73,7 @@ func TestStrippedBinaryGivesTheCleanProfile(t *testing.T) {
 		want, id, folder := profileOf(t, s.binary, s.Script), buildID(t, s.binary), t.TempDir()
 		debug := filepath.Join(folder, ".build-id", id[:2], id[2:]+".debug")
 		stripped, linked := filepath.Join(t.TempDir(), "program"), filepath.Join(filepath.Dir(debug), "program")
-		must(t, os.MkdirAll(filepath.Dir(debug), 0o700))
+		oracle.Check(t, os.MkdirAll(filepath.Dir(debug), 0o700))
 		oracle.Run(t, "objcopy", "--only-keep-debug", s.binary, debug)
 		oracle.Run(t, "objcopy", "--strip-all", s.binary, stripped)
 		oracle.Run(t, "objcopy", "--add-gnu-debuglink="+debug, stripped, linked)
@@ -94,7 +94,7 @@ func TestDwzGivesTheCleanProfile(t *testing.T) {
 	common := filepath.Join(t.TempDir(), "common.debug")
 	oracle.Run(t, "dwz", "-m", common, shrunk, copied(t, s.binary, "twin"))
 	oracle.Equal(t, profileOf(t, shrunk, s.Data), profileOf(t, s.binary, s.Data))
-	must(t, os.Remove(common))
+	oracle.Check(t, os.Remove(common))
 	wantRefusal(t, "common.debug", shrunk, s.Data)
 }
 
@@ -102,13 +102,13 @@ func TestSplitDWARFGivesTheCleanProfile(t *testing.T) {
 	t.Parallel()
 	s, dir := traced(t, branches, clangLines), t.TempDir()
 	want, split, dwp := profileOf(t, s.binary, s.Data), filepath.Join(dir, "program"), filepath.Join(t.TempDir(), "package")
-	must(t, os.WriteFile(filepath.Join(dir, "calls.c"), []byte(oracle.Read(t, oracle.Source(t, "calls.c"))), 0o600))
+	oracle.Check(t, os.WriteFile(filepath.Join(dir, "calls.c"), []byte(oracle.Read(t, oracle.Source(t, "calls.c"))), 0o600))
 	command := strings.Fields(clangLines + " -gsplit-dwarf -o program")
 	oracle.RunIn(t, dir, command[0], command[1:]...)
 	oracle.Equal(t, profileOf(t, split, s.Data), want)
 
 	oracle.RunIn(t, dir, "llvm-dwp-22", "-e", split, "-o", dwp)
-	must(t, os.Remove(split+"-calls.dwo"))
+	oracle.Check(t, os.Remove(split+"-calls.dwo"))
 	oracle.Equal(t, profileOf(t, split, s.Data, "--dwp", dwp), want)
 	wantRefusal(t, "program-calls.dwo is missing", split, s.Data)
 }

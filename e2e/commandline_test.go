@@ -62,7 +62,7 @@ func TestLLVMsNameRunsGen(t *testing.T) {
 	t.Parallel()
 	s := traced(t, withStacks, clangProbes)
 	link := filepath.Join(t.TempDir(), "llvm-profgen-22")
-	must(t, os.Symlink(oracle.Profsmith(t), link))
+	oracle.Check(t, os.Symlink(oracle.Profsmith(t), link))
 	got := oracle.Run(t, link, "-binary="+s.binary, "-ps", s.Script, "-format=text", "-output=-")
 	oracle.Equal(t, got, oracle.Read(t, gen(t, s.fromScript("--format=text")...)))
 }

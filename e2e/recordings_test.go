@@ -43,15 +43,8 @@ func (s subject) run(t *testing.T) (r run) {
 			r.samples = append(r.samples, sample)
 		},
 	})
-	must(t, err)
+	oracle.Check(t, err)
 	return r
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // part returns the run with the i'th third of its samples.
@@ -215,8 +208,8 @@ func TestFormsGiveTheCleanProfile(t *testing.T) {
 	var gzipped bytes.Buffer
 	z := gzip.NewWriter(&gzipped)
 	_, err := z.Write([]byte(oracle.Read(t, s.Script)))
-	must(t, err)
-	must(t, z.Close())
+	oracle.Check(t, err)
+	oracle.Check(t, z.Close())
 	for name, recording := range map[string][]byte{
 		"pipe":                     story(r).Data(perftest.Form{Pipe: true}),
 		"old compression":          story(r).Data(perftest.Form{Compressed: 81}),
@@ -246,7 +239,7 @@ func TestFormsGiveTheCleanProfile(t *testing.T) {
 		var paths []string
 		for i, recording := range [][]byte{story(r.part(0)).Script(false), story(r.part(1).in(1, 1<<32)).Data(perftest.Form{}), story(r.part(2)).Script(true)} {
 			paths = append(paths, filepath.Join(dir, fmt.Sprint(i)))
-			must(t, os.WriteFile(paths[i], recording, 0o600))
+			oracle.Check(t, os.WriteFile(paths[i], recording, 0o600))
 		}
 		oracle.Equal(t, profileOf(t, s.binary, dir), want)
 		oracle.Equal(t, profileOf(t, s.binary, paths[2]+","+paths[0], "--perfdata", paths[1]), want)
@@ -261,10 +254,10 @@ func TestKernelGivesTheCleanProfile(t *testing.T) {
 	r, want := s.run(t), profileOf(t, s.binary, s.Script)
 	vmlinux := build(t, clangFrames, fmt.Sprintf("-Wl,--image-base=%#x,--defsym=_text=_start,--defsym=_stext=fib", uint64(linked)), "-o", "vmlinux")
 	f, err := elf.Open(vmlinux)
-	must(t, err)
+	oracle.Check(t, err)
 	defer f.Close()
 	symbols, err := f.Symbols()
-	must(t, err)
+	oracle.Check(t, err)
 	text := f.Progs[slices.IndexFunc(f.Progs, func(p *elf.Prog) bool { return p.Flags&elf.PF_X != 0 })]
 	samples := r.in(1, text.Vaddr&^0xfff+random-r.code.Start).samples
 	mappedAt := func(symbol string, address uint64) perftest.Recording {

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"profsmith/internal/oracle"
 	"profsmith/profgen"
 	"profsmith/sampleprof"
 )
@@ -27,9 +28,9 @@ func BenchmarkGenerate(b *testing.B) {
 			for b.Loop() {
 				binary := must(profgen.Open(workload.binary, profgen.BinaryOptions{}))(b)
 				profile, _, err := profgen.Generate(b.Context(), []*profgen.Binary{binary}, recordings(recording), profgen.DefaultOptions())
-				check(b, err)
-				check(b, profile.Write(io.Discard, sampleprof.WriteOptions{}))
-				check(b, binary.Close())
+				oracle.Check(b, err)
+				oracle.Check(b, profile.Write(io.Discard, sampleprof.WriteOptions{}))
+				oracle.Check(b, binary.Close())
 			}
 		})
 	}

@@ -31,22 +31,22 @@ func TestFleetGivesTheProfileOfOneRun(t *testing.T) {
 				for _, ship := range []func(*profgen.Counts) *profgen.Counts{
 					func(c *profgen.Counts) *profgen.Counts {
 						var file bytes.Buffer
-						check(t, c.Write(&file))
+						oracle.Check(t, c.Write(&file))
 						return must(profgen.ReadCounts(&file))(t)
 					},
 					func(c *profgen.Counts) *profgen.Counts {
 						var file bytes.Buffer
-						check(t, c.WriteUnsymbolized(&file, binaries[0], profgen.TextSegment, opts))
+						oracle.Check(t, c.WriteUnsymbolized(&file, binaries[0], profgen.TextSegment, opts))
 						return must(profgen.ReadUnsymbolized(&file, binaries[0], profgen.TextSegment))(t)
 					},
 				} {
 					var rack, fleet profgen.Counts
-					check(t, rack.Add(ship(count(t, binaries, hosts[2]))))
-					check(t, rack.Add(ship(count(t, binaries, hosts[0]))))
-					check(t, fleet.Add(ship(count(t, binaries, hosts[1]))))
-					check(t, fleet.Add(ship(&rack)))
+					oracle.Check(t, rack.Add(ship(count(t, binaries, hosts[2]))))
+					oracle.Check(t, rack.Add(ship(count(t, binaries, hosts[0]))))
+					oracle.Check(t, fleet.Add(ship(count(t, binaries, hosts[1]))))
+					oracle.Check(t, fleet.Add(ship(&rack)))
 					summed, _, err := profgen.Symbolize(binaries, &fleet, opts)
-					check(t, err)
+					oracle.Check(t, err)
 					oracle.Equal(t, text(t, summed), text(t, whole))
 				}
 			}
@@ -66,7 +66,7 @@ func TestBuildsAreNotMixed(t *testing.T) {
 		wantError(t, err, "give the build that was recorded")
 
 		var file bytes.Buffer
-		check(t, counts.WriteUnsymbolized(&file, open(t, one)[0], profgen.TextSegment, profgen.DefaultOptions()))
+		oracle.Check(t, counts.WriteUnsymbolized(&file, open(t, one)[0], profgen.TextSegment, profgen.DefaultOptions()))
 		_, err = profgen.ReadUnsymbolized(bytes.NewReader(file.Bytes()), open(t, other)[0], profgen.TextSegment)
 		wantError(t, err, "do not fit the code")
 		_, err = profgen.ReadUnsymbolized(&file, open(t, one)[0], profgen.NoBase)
@@ -106,7 +106,7 @@ func TestPlainSamplesInCounts(t *testing.T) {
 			wantError(t, err, "has no debug information")
 			continue
 		}
-		check(t, err)
+		oracle.Check(t, err)
 		wantWarning := func(part string) {
 			t.Helper()
 			_, report, err := profgen.Symbolize(binaries, counts, profgen.DefaultOptions())
@@ -115,7 +115,7 @@ func TestPlainSamplesInCounts(t *testing.T) {
 			}
 		}
 		wantWarning("coarser estimate")
-		check(t, counts.Add(count(t, binaries, exact.Data)))
+		oracle.Check(t, counts.Add(count(t, binaries, exact.Data)))
 		wantWarning("are left out")
 	}
 }

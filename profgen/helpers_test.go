@@ -68,7 +68,7 @@ func count(t *testing.T, binaries []*profgen.Binary, paths ...string) *profgen.C
 func text(t *testing.T, p *sampleprof.Profile) string {
 	t.Helper()
 	var b strings.Builder
-	check(t, p.Write(&b, sampleprof.WriteOptions{Format: sampleprof.Text}))
+	oracle.Check(t, p.Write(&b, sampleprof.WriteOptions{Format: sampleprof.Text}))
 	return b.String()
 }
 
@@ -80,17 +80,10 @@ func byContext(p *sampleprof.Profile) map[string]*sampleprof.Function {
 	return functions
 }
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func must[T any](value T, err error) func(testing.TB) T {
 	return func(t testing.TB) T {
 		t.Helper()
-		check(t, err)
+		oracle.Check(t, err)
 		return value
 	}
 }

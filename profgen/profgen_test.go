@@ -98,7 +98,7 @@ func TestSeveralBinariesGiveTheMergedProfile(t *testing.T) {
 	var sum sampleprof.Merger
 	for _, path := range []string{program, library} {
 		alone, _ := generate(t, open(t, path), profgen.DefaultOptions(), recording)
-		check(t, sum.Add(alone, 1))
+		oracle.Check(t, sum.Add(alone, 1))
 	}
 	together, report := generate(t, open(t, library, program), profgen.DefaultOptions(), recording)
 	oracle.Equal(t, text(t, together), text(t, must(sum.Profile())(t)))

@@ -5,7 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -61,54 +60,6 @@ func (f *flagSet) refuse(reason string, names ...string) {
 	for _, name := range names {
 		f.BoolFunc(name, "", func(string) error { return errors.New(reason) })
 	}
-}
-
-// list declares a flag that may be repeated.
-func (f *flagSet) list(values *[]string, name, usage string) {
-	f.Func(name, usage, func(v string) error {
-		if strings.Trim(v, ",") == "" {
-			return errors.New("the name is empty")
-		}
-		*values = append(*values, v)
-		return nil
-	})
-}
-
-// choice declares a flag whose value is one of choices, and *value by default.
-func (f *flagSet) choice(value *string, name, usage string, choices ...string) {
-	f.Func(name, usage, func(v string) error {
-		if !slices.Contains(choices, v) {
-			return fmt.Errorf("choose one of %s", strings.Join(choices, ", "))
-		}
-		*value = v
-		return nil
-	})
-	f.Lookup(name).DefValue = *value
-}
-
-// number declares a flag for a whole number from lowest up, with *value as its default.
-func (f *flagSet) number(value *int, name string, lowest int, usage string) {
-	f.Func(name, usage, func(text string) error {
-		n, err := strconv.ParseInt(text, 0, 64)
-		if err != nil || n < int64(lowest) || n > math.MaxUint32 {
-			return fmt.Errorf("give a number from %d to %d", lowest, uint32(math.MaxUint32))
-		}
-		*value = int(min(n, math.MaxInt32)) // No product of two such numbers overflows.
-		return nil
-	})
-	f.Lookup(name).DefValue = strconv.Itoa(*value)
-}
-
-// jobs declares -j. The value 0, which is the default, means every core.
-func (f *flagSet) jobs(workers *int) {
-	const maxJobs = 4096
-	f.Func("num-threads", "use `N` threads (default: one for each core)", func(v string) (err error) {
-		if *workers, err = strconv.Atoi(v); err != nil || *workers < 0 || *workers > maxJobs {
-			return fmt.Errorf("give a number from 0 to %d", maxJobs)
-		}
-		return nil
-	})
-	f.alias("num-threads", "j")
 }
 
 // given reports whether the flag was on the command line, in any spelling.

@@ -170,7 +170,8 @@ func readRecordings[T any](g *gen, read recordingReader[T]) (*T, error) {
 			fmt.Fprintf(g.stdout, "Mmap: Binary %s loaded at %#x: \n", m.Path, m.Start)
 		}
 	}
-	stop := g.showReading(&opts.Progress)
+	progress, stop := g.showReading()
+	opts.Progress = progress
 	result, report, err := read(context.Background(), g.binaries, recordings, opts)
 	stop()
 	g.printReport(report)

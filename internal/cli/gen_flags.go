@@ -72,9 +72,7 @@ func (g *gen) defineInputFlags(f *flagSet) {
 	f.BoolVar(&g.profileIsFS, "profile-isfs", false, "take that profile's discriminators as flow-sensitive")
 
 	b := &g.binaryOptions
-	f.StringVar(&b.DebugBinary, "debug-binary", "", "take debug information from `FILE`")
-	f.list(&b.DebugDirs, "debug-file-directory", "look for debug files by build ID in `FOLDER`; may be repeated")
-	f.StringVar(&b.DWP, "dwp", "", "take split DWARF from `FILE` (default: the binary's path plus .dwp)")
+	f.debugFileFlags(&b.DebugBinary, &b.DebugDirs, &b.DWP)
 	f.BoolVar(&b.UseDwarfCorrelation, "use-dwarf-correlation", false, "count by lines even if the binary has pseudo probes")
 	f.BoolVar(&g.functionsFromSymbols, "load-function-from-symbol", true, "with probes, also take functions from the symbol table")
 	f.jobs(&g.options.Workers)

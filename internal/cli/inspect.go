@@ -27,9 +27,7 @@ func inspectCommand() command {
 			var o inspectOptions
 			f.section("Options", func() {
 				f.list(&o.binaries, "binary", "judge the binary in `FILE` against the recording; may be repeated")
-				f.StringVar(&o.program.DebugBinary, "debug-binary", "", "take debug information from `FILE`")
-				f.list(&o.program.DebugDirs, "debug-file-directory", "look for debug files by build ID in `FOLDER`; may be repeated")
-				f.StringVar(&o.program.DWP, "dwp", "", "take split DWARF from `FILE` (default: the binary's path plus .dwp)")
+				f.debugFileFlags(&o.program.DebugBinary, &o.program.DebugDirs, &o.program.DWP)
 				f.BoolVar(&o.trace.Kernel, "kernel", false, "the binary is the kernel")
 				f.StringVar(&o.trace.Event, "event", "", "count only samples of the event `NAME` towards the binary")
 				f.BoolVar(&o.json, "json", false, "write JSON, with all processes and files")
@@ -70,7 +68,8 @@ func (o *inspectOptions) run(c *console, args []string) error {
 		programs = append(programs, p)
 	}
 
-	stop := c.showReading(&o.trace.Progress)
+	progress, stop := c.showReading()
+	o.trace.Progress = progress
 	report, err := inspect.Run(context.Background(), inputs, programs, o.trace)
 	stop()
 	if err != nil {

@@ -6,9 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync/atomic"
-
-	"profsmith/internal/parallel"
 )
 
 func mergeCommand() command {
@@ -47,7 +44,7 @@ type mergeJob struct {
 	skipped     int
 }
 
-// mergeFlags are the options that the frame turns into a [mergeJob].
+// mergeFlags are the options that need work before they go into a [mergeJob].
 type mergeFlags struct {
 	weighted  []input
 	lists     []string
@@ -133,20 +130,6 @@ func (opts *mergeFlags) defineOutput(f *flagSet, j *mergeJob) {
 	f.pattern(&j.except, "no-function", "leave out the functions that match `REGEXP`")
 }
 
-func (f *flagSet) outputFlag(path *string) {
-	f.StringVar(path, "output", "-", "write to `FILE`; \"-\" is standard output")
-	f.alias("output", "o")
-}
-
-func (f *flagSet) pattern(pattern **regexp.Regexp, name, usage string) {
-	f.Func(name, usage, func(expression string) (err error) {
-		if *pattern = nil; expression != "" {
-			*pattern, err = regexp.Compile(expression)
-		}
-		return err
-	})
-}
-
 // settleFormat tells "--binary PROGRAM" from LLVM's format switch before an
 // input: a program is never a profile. It returns the arguments that are inputs.
 func (opts *mergeFlags) settleFormat(j *mergeJob, args []string) []string {
@@ -217,47 +200,4 @@ func (c *console) readRenames(path string) (map[string]string, error) {
 // keeps reports whether --function and --no-function let a function into the output.
 func (j *mergeJob) keeps(name string) bool {
 	return (j.only == nil || j.only.MatchString(name)) && (j.except == nil || !j.except.MatchString(name))
-}
-
-// A fatalError ends a merge whatever the failure mode is. It suits a conflict
-// between inputs, where the choice of the one to skip would depend on their order.
-type fatalError struct{ error }
-
-func (e fatalError) Unwrap() error { return e.error }
-
-// eachInput calls add for every input, in parallel, with bytes that are valid
-// until it returns. If add fails, it must have added nothing, and its error
-// must name the input, which is then skipped or fatal as --failure-mode says.
-func (j *mergeJob) eachInput(add func(worker int, in input, data []byte) error) error {
-	var done atomic.Int64
-	stop := j.showProgress(func() string { return fmt.Sprintf("merged %d of %d profiles", done.Load(), len(j.inputs)) })
-	failures := make([]error, len(j.inputs))
-	err := parallel.Try(len(j.inputs), j.workers, func(worker, i int) error {
-		defer done.Add(1)
-		in := j.inputs[i]
-		failures[i] = in.read(j.kind, func(data []byte) error { return add(worker, in, data) })
-		if _, fatal := errors.AsType[fatalError](failures[i]); fatal || j.failureMode == "any" {
-			return failures[i]
-		}
-		return nil
-	})
-	stop()
-	if err != nil {
-		return err
-	}
-	return j.skip(failures)
-}
-
-// skip reports the inputs that were left out. It fails if that is all of them, unless the user wants only warnings.
-func (j *mergeJob) skip(failures []error) error {
-	for _, failure := range failures {
-		if failure != nil {
-			j.warnf("%v", failure)
-			j.skipped++
-		}
-	}
-	if j.skipped == len(j.inputs) && j.failureMode != "warn" {
-		return errors.New("no input could be merged")
-	}
-	return nil
 }

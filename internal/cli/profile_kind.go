@@ -3,7 +3,6 @@ package cli
 import (
 	"bufio"
 	"bytes"
-	"errors"
 	"fmt"
 
 	"profsmith/instrprof"
@@ -49,17 +48,6 @@ func (k profileKind) other() profileKind {
 func (f *flagSet) kindFlags(kind *profileKind) {
 	f.pick("sample", "expect sample profiles; by default the content tells the kind", func() { *kind = sampleKind })
 	f.pick("instr", "expect instrumented profiles", func() { *kind = instrKind })
-}
-
-// pick declares a switch that selects one of several alternatives, and so takes no value.
-func (f *flagSet) pick(name, usage string, selected func()) {
-	f.BoolFunc(name, usage, func(value string) error {
-		if value != "true" {
-			return errors.New("this option takes no value")
-		}
-		selected()
-		return nil
-	})
 }
 
 // settleKind returns the kind of the first input that has one, unless the user

@@ -37,15 +37,14 @@ func (c *console) showProgress(status func() string) (stop func()) {
 	}
 }
 
-// showReading is showProgress for the reading of recordings. It sets the
-// callback through which the reader tells how far it is.
-func (c *console) showReading(progress *func(done, total int64)) (stop func()) {
+// showReading is showProgress for a reader of recordings, which is to call progress.
+func (c *console) showReading() (progress func(done, total int64), stop func()) {
 	var done, total atomic.Int64
-	*progress = func(d, t int64) {
+	progress = func(d, t int64) {
 		done.Store(d)
 		total.Store(t)
 	}
-	return c.showProgress(func() string { return describeProgress(done.Load(), total.Load()) })
+	return progress, c.showProgress(func() string { return describeProgress(done.Load(), total.Load()) })
 }
 
 func describeProgress(done, total int64) string {

@@ -37,7 +37,7 @@ func Build(t testing.TB, compiler string, args ...string) string {
 		case i == output || !isFile(path):
 		case isSource(path):
 			headers, err := filepath.Glob(filepath.Join(filepath.Dir(path), "*.h"))
-			check(t, err)
+			Check(t, err)
 			for _, file := range append(headers, path) {
 				sources[filepath.Base(file)] = Read(t, file)
 			}
@@ -52,7 +52,7 @@ func Build(t testing.TB, compiler string, args ...string) string {
 	}
 	dir := Cached(t, append(key, args...), func(dir string) {
 		for name, text := range sources {
-			check(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666))
+			Check(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666))
 		}
 		RunIn(t, dir, compiler, args...)
 	})
@@ -86,7 +86,7 @@ func Trace(t testing.TB, options TraceOptions, program string, args ...string) R
 	qemu := Tool(t, "qemu-x86_64")
 	key := []string{stamp(t, qemu), digest(Read(t, program))}
 	tracerSources, err := filepath.Glob(filepath.Join(Root(t), "tools", "branchtrace", "*.go"))
-	check(t, err)
+	Check(t, err)
 	for _, path := range append(tracerSources, args...) {
 		if isFile(path) && path != program {
 			key = append(key, digest(Read(t, path)))
@@ -127,6 +127,6 @@ func isSource(path string) bool {
 func absolute(t testing.TB, path string) string {
 	t.Helper()
 	path, err := filepath.Abs(path)
-	check(t, err)
+	Check(t, err)
 	return path
 }

@@ -33,13 +33,13 @@ func Cached(t testing.TB, key []string, fill func(dir string)) string {
 	done := dir + ".done"
 	if _, err := os.Stat(done); errors.Is(err, fs.ErrNotExist) {
 		// Filled in place, since binaries and recordings hold their own paths.
-		check(t, os.RemoveAll(dir))
-		check(t, os.Mkdir(dir, 0o777))
+		Check(t, os.RemoveAll(dir))
+		Check(t, os.Mkdir(dir, 0o777))
 		fill(dir)
 		if t.Failed() {
 			t.FailNow()
 		}
-		check(t, os.WriteFile(done, nil, 0o666))
+		Check(t, os.WriteFile(done, nil, 0o666))
 	}
 	return dir
 }
@@ -48,12 +48,12 @@ func Cached(t testing.TB, key []string, fill func(dir string)) string {
 func lockEntry(t testing.TB, key []string) (dir string, unlock func()) {
 	t.Helper()
 	cache, err := os.UserCacheDir()
-	check(t, err)
+	Check(t, err)
 	cache = filepath.Join(cache, "profsmith-test")
-	check(t, os.MkdirAll(cache, 0o777))
+	Check(t, os.MkdirAll(cache, 0o777))
 	dir = filepath.Join(cache, digest(fmt.Sprintf("%q", key)))
 	unlock, err = lockedfile.MutexAt(dir + ".lock").Lock()
-	check(t, err)
+	Check(t, err)
 	return dir, unlock
 }
 
@@ -65,7 +65,7 @@ func digest(text string) string {
 func stamp(t testing.TB, path string) string {
 	t.Helper()
 	info, err := os.Stat(path)
-	check(t, err)
+	Check(t, err)
 	return fmt.Sprint(path, info.Size(), info.ModTime().UnixNano())
 }
 
@@ -96,7 +96,7 @@ func goCommand(t testing.TB, pkg string) string {
 	const ownFolders = "{{if and .Module .Module.Main}}{{.Dir}}{{end}}"
 	for folder := range strings.Lines(RunIn(t, root, "go", "list", "-deps", "-f", ownFolders, "./"+pkg)) {
 		_, err := os.ReadDir(strings.TrimSpace(folder))
-		check(t, err)
+		Check(t, err)
 	}
 	built.Store(pkg, path)
 	return path

@@ -46,7 +46,7 @@ func missing(t testing.TB, what string) {
 func Public(t testing.TB, pattern string) []string {
 	t.Helper()
 	paths, err := filepath.Glob(filepath.Join(Root(t), "..", "shared", "public", pattern))
-	check(t, err)
+	Check(t, err)
 	if len(paths) == 0 {
 		t.Skipf("no public data matches %s", pattern)
 	}
@@ -57,7 +57,7 @@ func Public(t testing.TB, pattern string) []string {
 func Root(t testing.TB) string {
 	t.Helper()
 	dir, err := moduleRoot()
-	check(t, err)
+	Check(t, err)
 	return dir
 }
 
@@ -72,7 +72,7 @@ func Source(t testing.TB, name string) string {
 func Read(t testing.TB, path string) string {
 	t.Helper()
 	data, err := os.ReadFile(path)
-	check(t, err)
+	Check(t, err)
 	return string(data)
 }
 
@@ -80,7 +80,7 @@ func Read(t testing.TB, path string) string {
 func Write(t testing.TB, name, content string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
-	check(t, os.WriteFile(path, []byte(content), 0o666))
+	Check(t, os.WriteFile(path, []byte(content), 0o666))
 	return path
 }
 
@@ -126,12 +126,13 @@ func try(t testing.TB, cmd *exec.Cmd) Result {
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	err := cmd.Run()
 	if _, exited := errors.AsType[*exec.ExitError](err); !exited {
-		check(t, err)
+		Check(t, err)
 	}
 	return Result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
 }
 
-func check(t testing.TB, err error) {
+// Check ends the test if err is not nil.
+func Check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

@@ -35,14 +35,14 @@ func startBrowser(t *testing.T) *browser {
 	}
 	cmd := exec.Command(oracle.Tool(t, "chromium"), args...)
 	theirRequests, requests, err := os.Pipe()
-	check(t, err)
+	oracle.Check(t, err)
 	replies, theirReplies, err := os.Pipe()
-	check(t, err)
+	oracle.Check(t, err)
 	cmd.ExtraFiles = []*os.File{theirRequests, theirReplies}
-	check(t, cmd.Start())
+	oracle.Check(t, cmd.Start())
 	theirRequests.Close()
 	theirReplies.Close()
-	check(t, replies.SetReadDeadline(time.Now().Add(5*time.Minute)))
+	oracle.Check(t, replies.SetReadDeadline(time.Now().Add(5*time.Minute)))
 	t.Cleanup(func() {
 		requests.Close() // Chromium exits when its pipe closes.
 		_ = cmd.Wait()
@@ -51,13 +51,6 @@ func startBrowser(t *testing.T) *browser {
 	b := &browser{t: t, requests: requests, replies: bufio.NewReader(replies)}
 	b.attach()
 	return b
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // call sends a command and decodes its result, unless result is nil.
@@ -69,18 +62,18 @@ func (b *browser) call(method string, params object, result any) {
 		request["sessionId"] = b.session
 	}
 	data, err := json.Marshal(request)
-	check(b.t, err)
+	oracle.Check(b.t, err)
 	_, err = b.requests.Write(append(data, 0))
-	check(b.t, err)
+	oracle.Check(b.t, err)
 	for {
 		data, err := b.replies.ReadBytes(0)
-		check(b.t, err)
+		oracle.Check(b.t, err)
 		var message struct {
 			ID                    int
 			Method                string
 			Params, Result, Error json.RawMessage
 		}
-		check(b.t, json.Unmarshal(data[:len(data)-1], &message))
+		oracle.Check(b.t, json.Unmarshal(data[:len(data)-1], &message))
 		switch {
 		case message.Error != nil:
 			b.t.Fatalf("%s: %s", method, message.Error)
@@ -89,7 +82,7 @@ func (b *browser) call(method string, params object, result any) {
 			b.t.Fatalf("%s: %s", message.Method, message.Params)
 		case message.ID == b.lastID:
 			if result != nil {
-				check(b.t, json.Unmarshal(message.Result, result))
+				oracle.Check(b.t, json.Unmarshal(message.Result, result))
 			}
 			return
 		}
@@ -173,7 +166,7 @@ func (b *browser) press(keys ...string) {
 func (b *browser) click(selector string) {
 	b.t.Helper()
 	var box struct{ X, Y, Width, Height float64 }
-	check(b.t, json.Unmarshal([]byte(b.eval("JSON.stringify(document.querySelector(`"+selector+"`).getBoundingClientRect())")), &box))
+	oracle.Check(b.t, json.Unmarshal([]byte(b.eval("JSON.stringify(document.querySelector(`"+selector+"`).getBoundingClientRect())")), &box))
 	for _, kind := range []string{"mousePressed", "mouseReleased"} {
 		b.call("Input.dispatchMouseEvent", object{"type": kind, "x": box.X + box.Width/2, "y": box.Y + box.Height/2, "button": "left", "clickCount": 1}, nil)
 	}

@@ -22,7 +22,7 @@ func testInstrumented(t *testing.T, b *browser) {
 	old := &instrprof.Profile{Kind: kind, Functions: []instrprof.Function{visit, edited}}
 
 	path := filepath.Join(t.TempDir(), "report.html")
-	check(t, outfile.Write(path, func(w io.Writer) error {
+	oracle.Check(t, outfile.Write(path, func(w io.Writer) error {
 		_, err := report.WriteInstrumented(w, now, old, report.Options{})
 		return err
 	}))

@@ -52,14 +52,14 @@ func TestPage(t *testing.T) {
 func parse(t testing.TB, text string) *sampleprof.Profile {
 	t.Helper()
 	p, err := sampleprof.Decode([]byte(text))
-	check(t, err)
+	oracle.Check(t, err)
 	return p
 }
 
 func samplePage(t *testing.T, p, old *sampleprof.Profile, opts report.Options) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "report.html")
-	check(t, outfile.Write(path, func(w io.Writer) error {
+	oracle.Check(t, outfile.Write(path, func(w io.Writer) error {
 		_, err := report.WriteSample(w, p, old, opts)
 		return err
 	}))
@@ -241,6 +241,6 @@ func BenchmarkWriteSample(b *testing.B) {
 	p := manyFunctions(100_000, 20)
 	for b.Loop() {
 		_, err := report.WriteSample(io.Discard, p, nil, report.Options{})
-		check(b, err)
+		oracle.Check(b, err)
 	}
 }

@@ -20,16 +20,9 @@ import (
 	"profsmith/sampleprof"
 )
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func open(t *testing.T, binary string) *program.Program {
 	p, err := program.Open(binary, program.Options{})
-	check(t, err)
+	oracle.Check(t, err)
 	t.Cleanup(func() { p.Close() })
 	return p
 }
@@ -66,11 +59,11 @@ func similarity(t *testing.T, p *program.Program, block counts.Block, exact stri
 	profile := sampleprof.Profile{Functions: attribute.Flat(p, block, attribute.Options{})}
 	profile.ProbeBased = p.UsesProbes()
 	file, err := os.Create(filepath.Join(t.TempDir(), "spread.afdo"))
-	check(t, err)
-	check(t, cmp.Or(profile.Write(file, sampleprof.WriteOptions{}), file.Close()))
+	oracle.Check(t, err)
+	oracle.Check(t, cmp.Or(profile.Write(file, sampleprof.WriteOptions{}), file.Close()))
 	out := oracle.Run(t, "llvm-profdata-22", "overlap", "--sample", exact, file.Name())
 	percent, err := strconv.ParseFloat(regexp.MustCompile(`profile similarity: ([\d.]+)`).FindStringSubmatch(out)[1], 64)
-	check(t, err)
+	oracle.Check(t, err)
 	return percent
 }
 
