@@ -21,9 +21,6 @@ const (
 // IsCall reports whether k is a direct or indirect call.
 func (k Kind) IsCall() bool { return k == Call || k == IndirectCall }
 
-// IsBranch reports whether k is a jump of any sort, but not a call or return.
-func (k Kind) IsBranch() bool { return k == Jump || k == IndirectJump || k == Conditional }
-
 // IsTransfer reports whether k is a call, return or branch.
 func (k Kind) IsTransfer() bool { return k != Other && k != Undecodable }
 

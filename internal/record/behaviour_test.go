@@ -74,7 +74,7 @@ func TestIgnoredSignalIsPassedOn(t *testing.T) {
 	s := startServer(t, oracle.Tool(t, "env"), "--ignore-signal=INT", oracle.Profsmith(t), "record", "-o", os.DevNull, buildSubject(t), "serve")
 	recorder := s.cmd.Process.Pid
 	await(t, recorder, "catching SIGINT", func(stat) bool { return inSignalSet(recorder, "SigCgt", syscall.SIGINT) })
-	check(t, syscall.Kill(recorder, syscall.SIGINT))
+	oracle.Check(t, syscall.Kill(recorder, syscall.SIGINT))
 	s.expect("INT")
 }
 
@@ -82,13 +82,13 @@ func TestSignalsArriveOnce(t *testing.T) {
 	s, data := startRecordedServer(t)
 	recorder := s.cmd.Process.Pid
 	for _, target := range []int{recorder, -recorder, s.pid, -recorder, recorder} {
-		check(t, syscall.Kill(target, syscall.SIGINT))
+		oracle.Check(t, syscall.Kill(target, syscall.SIGINT))
 		s.expect("INT")
 		// This follows through the recorder, behind any second copy.
-		check(t, syscall.Kill(recorder, syscall.SIGUSR1))
+		oracle.Check(t, syscall.Kill(recorder, syscall.SIGUSR1))
 		s.expect("USR1")
 	}
-	check(t, syscall.Kill(recorder, syscall.SIGTERM))
+	oracle.Check(t, syscall.Kill(recorder, syscall.SIGTERM))
 	if err := s.cmd.Wait(); err == nil || err.Error() != "signal: terminated" {
 		t.Errorf("the recorder ended with %v", err)
 	}
@@ -100,25 +100,25 @@ func TestJobControl(t *testing.T) {
 	recorder := s.cmd.Process.Pid
 	isStopped := func(s stat) bool { return s.state == 'T' }
 	for _, targets := range [][2]int{{-recorder, -recorder}, {recorder, recorder}, {s.pid, -recorder}} {
-		check(t, syscall.Kill(targets[0], syscall.SIGTSTP))
+		oracle.Check(t, syscall.Kill(targets[0], syscall.SIGTSTP))
 		await(t, s.pid, "stopped", isStopped)
 		await(t, recorder, "stopped", isStopped)
-		check(t, syscall.Kill(targets[1], syscall.SIGCONT))
+		oracle.Check(t, syscall.Kill(targets[1], syscall.SIGCONT))
 		s.echo()
-		check(t, syscall.Kill(recorder, syscall.SIGUSR1))
+		oracle.Check(t, syscall.Kill(recorder, syscall.SIGUSR1))
 		s.expect("USR1")
 	}
-	check(t, syscall.Kill(s.pid, syscall.SIGSTOP))
+	oracle.Check(t, syscall.Kill(s.pid, syscall.SIGSTOP))
 	await(t, s.pid, "stopped", isStopped)
-	check(t, syscall.Kill(s.pid, syscall.SIGCONT))
+	oracle.Check(t, syscall.Kill(s.pid, syscall.SIGCONT))
 	s.in.Close()
-	check(t, s.cmd.Wait())
+	oracle.Check(t, s.cmd.Wait())
 }
 
 func TestProgramOutlivesTheRecorder(t *testing.T) {
 	s, data := startRecordedServer(t)
 	time.Sleep(50 * time.Millisecond)
-	check(t, s.cmd.Process.Kill())
+	oracle.Check(t, s.cmd.Process.Kill())
 	_ = s.cmd.Wait()
 	s.echo()
 	for _, tid := range listIDs(procPath(s.pid, "task")) {
@@ -159,10 +159,10 @@ func TestRecordingEndsWhileACallIsBlocked(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	recorder := exec.CommandContext(ctx, oracle.Profsmith(t), "record", "-F", "1000", "-o", os.DevNull, "-p", strconv.Itoa(s.pid))
-	check(t, recorder.Start())
+	oracle.Check(t, recorder.Start())
 	s.expect("stalled")
-	check(t, recorder.Process.Signal(syscall.SIGTERM))
-	check(t, recorder.Wait())
+	oracle.Check(t, recorder.Process.Signal(syscall.SIGTERM))
+	oracle.Check(t, recorder.Wait())
 }
 
 func TestRefusalIsExplained(t *testing.T) {

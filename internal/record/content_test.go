@@ -45,10 +45,10 @@ func TestEveryThreadAndChildIsSampled(t *testing.T) {
 func TestCallStacksAreComplete(t *testing.T) {
 	program := buildSubject(t)
 	f, err := elf.Open(program)
-	check(t, err)
+	oracle.Check(t, err)
 	defer f.Close()
 	symbols, err := f.Symbols()
-	check(t, err)
+	oracle.Check(t, err)
 	_, data := runRecord(t, "-g", program, "work")
 	seen := 0
 	for _, s := range readRecording(t, data).samples {

@@ -37,7 +37,7 @@ type recording struct {
 
 func readRecording(t *testing.T, path string) (r recording) {
 	f, err := os.Open(path)
-	check(t, err)
+	oracle.Check(t, err)
 	defer f.Close()
 	_, err = perf.NewDecoder(1).Read(t.Context(), f, perf.Handler{
 		Mapping: func(m *perf.Mapping) {
@@ -48,7 +48,7 @@ func readRecording(t *testing.T, path string) (r recording) {
 			r.samples = append(r.samples, perf.Sample{Time: s.Time, PID: s.PID, TID: s.TID, IP: s.IP, Stack: slices.Clone(s.Stack)})
 		},
 	})
-	check(t, err)
+	oracle.Check(t, err)
 	return r
 }
 
@@ -74,16 +74,16 @@ type server struct {
 func startServer(t *testing.T, command ...string) *server {
 	s := &server{t: t, cmd: exec.Command(command[0], command[1:]...)}
 	in, toIn, err := os.Pipe()
-	check(t, err)
+	oracle.Check(t, err)
 	fromOut, out, err := os.Pipe()
-	check(t, err)
-	check(t, fromOut.SetReadDeadline(time.Now().Add(20*time.Second)))
+	oracle.Check(t, err)
+	oracle.Check(t, fromOut.SetReadDeadline(time.Now().Add(20*time.Second)))
 	s.cmd.Stdin, s.cmd.Stdout, s.cmd.SysProcAttr = in, out, &syscall.SysProcAttr{Setpgid: true}
 	// A shell may have started the tests with these ignored, which a child would inherit.
 	caught := make(chan os.Signal, 1)
 	signal.Notify(caught, syscall.SIGINT, syscall.SIGTSTP)
 	defer signal.Stop(caught)
-	check(t, s.cmd.Start())
+	oracle.Check(t, s.cmd.Start())
 	in.Close()
 	out.Close()
 	s.in, s.out = toIn, bufio.NewReader(fromOut)
@@ -94,7 +94,7 @@ func startServer(t *testing.T, command ...string) *server {
 		fromOut.Close()
 	})
 	s.pid, err = strconv.Atoi(s.line())
-	check(t, err)
+	oracle.Check(t, err)
 	return s
 }
 
@@ -106,7 +106,7 @@ func startRecordedServer(t *testing.T) (s *server, data string) {
 func (s *server) line() string {
 	s.t.Helper()
 	line, err := s.out.ReadString('\n')
-	check(s.t, err)
+	oracle.Check(s.t, err)
 	return strings.TrimSpace(line)
 }
 
@@ -120,7 +120,7 @@ func (s *server) expect(want string) {
 func (s *server) echo() {
 	s.t.Helper()
 	_, err := io.WriteString(s.in, "echo\n")
-	check(s.t, err)
+	oracle.Check(s.t, err)
 	s.expect("echo")
 }
 
@@ -133,11 +133,4 @@ func await(t *testing.T, pid int, what string, wanted func(stat) bool) {
 		}
 	}
 	t.Fatalf("process %d is still not %s", pid, what)
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
