@@ -2,10 +2,10 @@
 //
 //	go run ./tools/bench [-workloads DIR] [-runs N] [NAME...]
 //
-// A NAME is a part (speed, growth, cores, pgo) or a row of one, as -list shows
-// them. The default is every part but pgo. Missing workloads are prepared first,
-// which takes about a quarter of an hour for all. The exit status is 1 if a
-// profile differs from the one that it should equal.
+// A NAME is a part (speed, growth, cores, sampling, pgo) or a row of one, as
+// -list shows them. The default is every part. Missing workloads are prepared
+// first, which takes about a quarter of an hour for all. The exit status is 1 if
+// a profile differs from the one that it should equal.
 //
 // It runs on Linux x86-64; docs/contributing.md lists the packages that it needs.
 package main
@@ -57,7 +57,7 @@ func main() {
 	list := flag.Bool("list", false, "print the names of the parts and rows")
 	flag.Parse()
 
-	parts := []part{speedPart(), growthPart(), coresPart(), pgoPart()}
+	parts := []part{speedPart(), growthPart(), coresPart(), samplingPart(), pgoPart()}
 	if *list {
 		for _, p := range parts {
 			fmt.Println(p.name)
@@ -69,7 +69,9 @@ func main() {
 	}
 	names := flag.Args()
 	if len(names) == 0 {
-		names = []string{"speed", "growth", "cores"}
+		for _, p := range parts {
+			names = append(names, p.name)
+		}
 	}
 	parts, err := choose(parts, names)
 	if err == nil {

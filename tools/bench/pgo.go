@@ -46,7 +46,7 @@ func measurePGO(b *bench) [][]string {
 			return []string{forProbes, record(probes, b.profsmith, "record", "-g")}
 		}},
 		{"plain samples, by lines", func() []string {
-			return []string{forLines, record(lines, "perf", "record", "--no-buildid-cache", "-e", "cpu-clock:u")}
+			return []string{forLines, record(lines, plainRecorder()...)}
 		}},
 		{"instrumented", func() []string {
 			b.compileMixed("instrumented", "-fprofile-generate")
@@ -69,7 +69,7 @@ func measurePGO(b *bench) [][]string {
 	var table [][]string
 	costs := b.measure(commands...)
 	for i, c := range costs {
-		table = append(table, []string{variants[i].label, c.time(), fmt.Sprintf("%+.1f%%", 100*(c.seconds/costs[0].seconds-1))})
+		table = append(table, []string{variants[i].label, c.time(), change(costs[0], c)})
 	}
 	return table
 }
