@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
 	"profsmith/instrprof"
 	"profsmith/internal/instrtest"
+	"profsmith/internal/mapfile"
 	"profsmith/internal/oracle"
 )
 
@@ -24,8 +26,48 @@ func TestContinuousModeWithValueSites(t *testing.T) {
 	const show = "show --all-functions --counts"
 	oracle.Equal(t, instrtest.Ours(t, show, continuous...), instrtest.Theirs(t, 22, show, atExit...))
 	out := filepath.Join(t.TempDir(), "out.profdata")
+	const warning = "missing from 1 of 2 inputs, such as "
+	if r := instrtest.Try(t, "merge -o "+out, atExit[0], continuous[0]); r.Status != 0 || !strings.Contains(r.Stderr, warning+continuous[0]) {
+		t.Errorf("status %d, message %q", r.Status, r.Stderr)
+	}
 	instrtest.Ours(t, "merge -o "+out, continuous...)
 	compilesCleanly(t, 22, "-fprofile-use="+out)
+}
+
+func TestInputThatShrinksWhileMapped(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("other systems may refuse the truncation or keep the pages")
+	}
+	r := sampleRun()
+	r.functions[0].Counts = make([]uint64, 3*os.Getpagesize()/8)
+	raw := r.encode(format{10, 8, false})
+	for _, size := range []int{0, os.Getpagesize()} {
+		path := oracle.Write(t, "shrinks.profraw", string(raw))
+		file, err := mapfile.Open(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer file.Close()
+		if err := os.Truncate(path, int64(size)); err != nil {
+			t.Fatal(err)
+		}
+		inputs := append(inMemory(raw), instrprof.Input{Name: path, Load: func(use func([]byte) error) error { return use(file.Bytes()) }})
+		if _, err := instrprof.Merge(inputs, instrprof.MergeOptions{Tolerant: true}); !strings.Contains(fmt.Sprint(err), path+": the file shrank") {
+			t.Errorf("cut to %d bytes: %v", size, err)
+		}
+	}
+}
+
+// llvm-profdata-14 has no text flag for single-byte coverage, and rejects the later one.
+func TestEntryCoverageOfClang14AsText(t *testing.T) {
+	t.Parallel()
+	raws := instrtest.Run(t, instrtest.Program(t, 14, ir+" -mllvm -pgo-function-entry-coverage"), "1.profraw")
+	ours, theirs := instrtest.Ours(t, "merge --text", raws...), instrtest.Theirs(t, 14, "merge --text", raws...)
+	oracle.Equal(t, ours, "# profsmith: single_byte_coverage\n"+theirs)
+	oracle.Equal(t, instrtest.Theirs(t, 14, "merge --text", text(t, ours)), theirs)
+	if got, want := read(t, text(t, ours)).Kind, read(t, raws[0]).Kind; got != want {
+		t.Errorf("read back as %v, want %v", got, want)
+	}
 }
 
 func TestRepeatedRecordCountsOnce(t *testing.T) {

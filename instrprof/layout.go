@@ -7,6 +7,7 @@ import (
 
 	"profsmith/internal/parallel"
 	"profsmith/internal/profraw"
+	"profsmith/internal/wire"
 )
 
 // A layout is what all raw profiles of one binary share: which function each
@@ -73,7 +74,10 @@ func newLayout(raw *profraw.Profile, correlator Correlator, workers int) (*layou
 }
 
 // readRecords uses two cores, as the other workers of a merge are waiting for it.
-func (l *layout) readRecords(raw *profraw.Profile, workers int) error {
+func (l *layout) readRecords(mapped *profraw.Profile, workers int) error {
+	// Only this goroutine is guarded against a file that shrinks, so the tasks read copies.
+	raw := *mapped
+	raw.Records, raw.Names = detach(raw.Records), detach(raw.Names)
 	var byHash map[uint64]string
 	err := parallel.Try(2, workers, func(_, task int) error {
 		if task == 0 {
@@ -81,7 +85,7 @@ func (l *layout) readRecords(raw *profraw.Profile, workers int) error {
 			byHash = profraw.ByHash(names)
 			return err
 		}
-		l.records, l.slots = bytes.Clone(raw.Records.Rest()), make([]slot, raw.Len())
+		l.records, l.slots = raw.Records.Rest(), make([]slot, raw.Len())
 		for i := range l.slots {
 			r := raw.Record(i)
 			l.slots[i] = slot{Probe{"", r.Hash, r.CounterPtr, r.BitmapPtr, r.Counters, r.BitmapBytes}, r.NameHash, r.Sites}
@@ -99,6 +103,9 @@ func (l *layout) readRecords(raw *profraw.Profile, workers int) error {
 	}
 	return err
 }
+
+// detach returns a cursor over a copy of c's bytes.
+func detach(c wire.Cursor) wire.Cursor { return wire.New(bytes.Clone(c.Rest()), c.Offset()) }
 
 // timestampCounters returns how many of each function's counters hold the time of its first call.
 func (l *layout) timestampCounters(raw *profraw.Profile) uint64 {

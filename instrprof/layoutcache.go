@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"profsmith/internal/mapfile"
 	"profsmith/internal/profraw"
 )
 
@@ -54,6 +55,7 @@ func (c *layoutCache) assign(r *run) error {
 		e := c.find(r.Profile)
 		mine := false
 		e.made.Do(func() {
+			e.err = mapfile.ErrShrank // what the others see if a fault ends the next call
 			e.layout, e.err = newLayout(r.Profile, c.correlator, c.workers)
 			mine = true
 		})

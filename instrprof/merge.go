@@ -51,8 +51,8 @@ type MergeResult struct {
 // number of distinct functions, not of inputs.
 //
 // Inputs whose counters mean different things, such as front-end and IR
-// profiles, are an error even for a tolerant merge. If every input is skipped,
-// the profile is empty.
+// profiles, are an error even for a tolerant merge, as is a file that shrinks
+// while it is read. If every input is skipped, the profile is empty.
 func Merge(inputs []Input, opts MergeOptions) (*MergeResult, error) {
 	inputs = slices.SortedStableFunc(slices.Values(inputs), func(a, b Input) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Weight, b.Weight))
@@ -65,13 +65,16 @@ func Merge(inputs []Input, opts MergeOptions) (*MergeResult, error) {
 	failures := make([]error, len(inputs))
 	arenas := make([]arena, parallel.Workers(opts.Workers))
 	err := parallel.Try(len(inputs), opts.Workers, func(worker, i int) error {
-		failures[i] = inputs[i].load(func(data []byte) error {
-			if err := m.add(data, max(inputs[i].Weight, 1), i, &arenas[worker]); err != nil {
-				return fmt.Errorf("%s: %w", inputs[i].Name, err)
-			}
-			return nil
+		failures[i] = mapfile.Guard(inputs[i].Name, func() error {
+			return inputs[i].load(func(data []byte) error {
+				if err := m.add(data, max(inputs[i].Weight, 1), i, &arenas[worker]); err != nil {
+					return fmt.Errorf("%s: %w", inputs[i].Name, err)
+				}
+				return nil
+			})
 		})
-		if opts.Tolerant || errors.Is(failures[i], ErrEmpty) {
+		// Part of a file that shrank may have been added, so it cannot be skipped.
+		if opts.Tolerant && !errors.Is(failures[i], mapfile.ErrShrank) || errors.Is(failures[i], ErrEmpty) {
 			return nil
 		}
 		return failures[i]
@@ -128,6 +131,9 @@ func (m *merger) addRaw(data []byte, weight uint64, index int, mem *arena) error
 		m.layouts.add(&runs[i], weight, index)
 		hasFunctions = hasFunctions || len(runs[i].layout.slots) > 0
 		hasBitmaps = hasBitmaps || runs[i].layout.bitmapBytes > 0
+	}
+	if runs[len(runs)-1].endsEarly {
+		m.total.addValueless(index)
 	}
 	if hasFunctions {
 		m.total.addHeader(describeRuns(runs, weight), hasBitmaps, index)

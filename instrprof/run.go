@@ -28,6 +28,8 @@ type run struct {
 	// values has them all. Both are empty if the file has no value data.
 	siteSizes []byte
 	values    []Value
+	// endsEarly is set if the file ends where this run's value data would begin.
+	endsEarly bool
 
 	// A function lies slide bytes from where the layout has it, but for the
 	// strays, as when another library's copy replaced one. They are by address,
@@ -79,7 +81,9 @@ func (r *run) read(c *wire.Cursor, layouts *layoutCache) error {
 		}
 	}
 	// In continuous mode the file is written at the start and has no value data.
-	if _, another := profraw.Detect(c.Rest()); !another && len(bytes.TrimLeft(c.Rest(), "\x00")) > 0 {
+	if len(bytes.TrimLeft(c.Rest(), "\x00")) == 0 {
+		r.endsEarly = len(r.layout.valued) > 0
+	} else if _, another := profraw.Detect(c.Rest()); !another {
 		for _, sites := range r.layout.valued {
 			r.readValues(c, sites)
 		}

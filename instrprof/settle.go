@@ -18,6 +18,11 @@ func (t *total) finish() (*MergeResult, error) {
 	if err := t.settleKind(r.Profile); err != nil {
 		return nil, err
 	}
+	if len(t.valueless) > 0 { // Nothing in a file marks continuous mode.
+		r.Warnings = append(r.Warnings, fmt.Sprintf("call targets and memory operation sizes are missing from %d of %d inputs, such as %s; "+
+			"that is normal in continuous mode (%%c), but otherwise they are cut short, so make or copy them again",
+			len(t.valueless), len(t.inputs), t.inputs[slices.Min(t.valueless)].Name))
+	}
 	for id := range t.buildIDs {
 		r.BuildIDs = append(r.BuildIDs, []byte(id))
 	}

@@ -120,13 +120,13 @@ func readText(data []byte) (*Profile, error) {
 	if r.err != nil {
 		return nil, r.err
 	}
-	if r.p.looksEntryOnly() {
-		r.p.Kind |= EntryOnly
-	}
 	for _, annotation := range r.annotations {
 		if !r.p.annotate(annotation) {
 			return nil, fmt.Errorf("the comment %.60q is not understood; correct or remove it", annotationPrefix+annotation)
 		}
+	}
+	if r.p.looksEntryOnly() {
+		r.p.Kind |= EntryOnly
 	}
 	r.p.VTables, r.p.OtherNames = sortedSet(r.p.VTables), sortedSet(r.p.OtherNames)
 	return &r.p, nil
@@ -142,6 +142,9 @@ func (p *Profile) annotate(annotation string) (ok bool) {
 	switch key, value, _ := strings.Cut(annotation, " "); key {
 	case entryOnlyAnnotation:
 		p.Kind |= EntryOnly
+		return true
+	case coverageAnnotation:
+		p.Kind |= ByteCoverage
 		return true
 	case buildIDAnnotation:
 		var id []byte

@@ -16,6 +16,7 @@ const (
 	buildIDAnnotation   = "build_id"
 	versionAnnotation   = "indexed_version"
 	entryOnlyAnnotation = "function_entry_only"
+	coverageAnnotation  = "single_byte_coverage"
 )
 
 // WriteText writes the profile as llvm-profdata merge --text does. With
@@ -65,15 +66,24 @@ func (p *Profile) looksEntryOnly() bool {
 	return found && p.Kind&(IR|ByteCoverage) == IR|ByteCoverage
 }
 
+// predatesCoverageFlag reports whether the profile is from a release whose
+// llvm-profdata rejects the text flag for [ByteCoverage].
+func (p *Profile) predatesCoverageFlag() bool {
+	return p.Origin.Encoding == Raw && p.Origin.Version <= 8
+}
+
 func (p *Profile) appendAnnotations(b []byte, all bool) []byte {
+	if p.Kind&ByteCoverage != 0 && p.predatesCoverageFlag() {
+		b = fmt.Appendln(b, annotationPrefix+coverageAnnotation)
+	}
 	if p.Kind&EntryOnly != 0 && !p.looksEntryOnly() {
 		b = fmt.Appendln(b, annotationPrefix+entryOnlyAnnotation)
 	}
 	if !all {
 		return b
 	}
-	if version := p.Origin.indexedVersion(); version != 0 {
-		b = fmt.Appendln(b, annotationPrefix+versionAnnotation, version)
+	if p.Origin != (Origin{}) {
+		b = fmt.Appendln(b, annotationPrefix+versionAnnotation, p.Origin.safeVersion())
 	}
 	for _, id := range p.BuildIDs {
 		b = fmt.Appendf(b, "%s %x\n", annotationPrefix+buildIDAnnotation, id)
@@ -94,7 +104,7 @@ func (p *Profile) appendFlags(b []byte) []byte {
 	if p.Kind&LoopEntries != 0 {
 		b = append(b, "# Always instrument the loop entry blocks\n:instrument_loop_entries\n"...)
 	}
-	if p.Kind&ByteCoverage != 0 {
+	if p.Kind&ByteCoverage != 0 && !p.predatesCoverageFlag() {
 		b = append(b, "# Instrument block coverage\n:single_byte_coverage\n"...)
 	}
 	return b

@@ -18,6 +18,7 @@ type total struct {
 	buildIDs  map[string]bool
 	vtables   map[string]bool
 	warnings  map[string]bool
+	valueless []int // the raw inputs that end where their value data would begin
 	traces    reservoir
 }
 
@@ -64,6 +65,12 @@ func (t *total) addHeader(p *Profile, hasBitmaps bool, input int) {
 		t.buildIDs[string(id)] = true
 	}
 	t.traces.add(p.Traces, p.TracesSeen, input)
+}
+
+func (t *total) addValueless(input int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.valueless = append(t.valueless, input)
 }
 
 // warn notes a warning, once, unless it is empty.

@@ -11,6 +11,7 @@ import (
 
 	"profsmith/correlate"
 	"profsmith/instrprof"
+	"profsmith/internal/mapfile"
 )
 
 // instrMergeFlags are the options of merge for instrumented profiles.
@@ -162,11 +163,13 @@ func adviseBinary(err error) error {
 
 // readInstr decodes one instrumented profile as it stands in its file.
 func (in input) readInstr() (p *instrprof.Profile, err error) {
-	err = in.read(instrKind, func(data []byte) error {
-		if p, err = instrprof.Read(data, nil); err != nil {
-			return fmt.Errorf("%s: %w", in.name(), adviseBinary(err))
-		}
-		return nil
+	err = mapfile.Guard(in.name(), func() error {
+		return in.read(instrKind, func(data []byte) error {
+			if p, err = instrprof.Read(data, nil); err != nil {
+				return fmt.Errorf("%s: %w", in.name(), adviseBinary(err))
+			}
+			return nil
+		})
 	})
 	return p, err
 }

@@ -108,7 +108,7 @@ func (p *Profile) readHeader(c *wire.Cursor) header {
 	c.U64() // the address of the names
 	h.vtables, h.vtableNameBytes = since(10), since(10)
 	h.lastValueKind = c.U64()
-	if p.Version == 6 {
+	if p.Version == 6 { // Version 7 moved this field to the front.
 		h.buildIDBytes = c.U64()
 	}
 	return h
