@@ -43,12 +43,9 @@ func TestModesEqualLLVM(t *testing.T) {
 			t.Run(fmt.Sprint(mode.name, "-", release), func(t *testing.T) {
 				t.Parallel()
 				program := instrtest.Program(t, release, mode.flags)
-				raws := instrtest.Run(t, program, "1.profraw", "2.profraw")
-				ours, theirs := compareWithLLVM(t, release, raws)
+				ours, theirs := compareWithLLVM(t, release, instrtest.Run(t, program, "1.profraw", "2.profraw"))
 				if mode.use != "" {
-					unaided := filepath.Join(t.TempDir(), "unaided.profdata") // without --llvm
-					instrtest.Ours(t, "merge --keep-vtable-symbols -o "+unaided, raws...)
-					compilesCleanly(t, release, mode.use+unaided)
+					compilesCleanly(t, release, mode.use+ours)
 				}
 				if strings.HasPrefix(mode.flags, coverage) {
 					sameCoverage(t, release, program, ours, theirs)

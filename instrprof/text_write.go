@@ -82,8 +82,8 @@ func (p *Profile) appendAnnotations(b []byte, all bool) []byte {
 	if !all {
 		return b
 	}
-	if p.Origin != (Origin{}) {
-		b = fmt.Appendln(b, annotationPrefix+versionAnnotation, p.Origin.safeVersion())
+	if version := p.Origin.indexedVersion(); version != 0 {
+		b = fmt.Appendln(b, annotationPrefix+versionAnnotation, version)
 	}
 	for _, id := range p.BuildIDs {
 		b = fmt.Appendf(b, "%s %x\n", annotationPrefix+buildIDAnnotation, id)

@@ -29,19 +29,11 @@ func (o Origin) indexedVersion() int {
 	return 0
 }
 
-// safeVersion returns a version that every compiler that may be behind o reads.
-func (o Origin) safeVersion() int {
-	if o == (Origin{Raw, 10}) { // LLVM 19 to 22
-		return versionVTables
-	}
-	return cmp.Or(o.indexedVersion(), newestVersion)
-}
-
-// compareAge orders origins by the version that their compilers read. Of
-// equals text comes last, as it tells least.
+// compareAge orders origins by the version that their compilers read. Those
+// that do not tell come last, and of them text, which tells least.
 func (o Origin) compareAge(other Origin) int {
 	return cmp.Or(
-		cmp.Compare(o.safeVersion(), other.safeVersion()),
+		cmp.Compare(cmp.Or(o.indexedVersion(), newestVersion+1), cmp.Or(other.indexedVersion(), newestVersion+1)),
 		cmp.Compare(other.Encoding, o.Encoding),
 		cmp.Compare(other.Version, o.Version))
 }
@@ -85,7 +77,7 @@ func (p *Profile) oldestVersion() (version int, feature string) {
 }
 
 // IndexedVersion chooses the version to write for the compiler of an LLVM
-// release or, if release is 0, for every compiler that may have made the profile.
+// release or, if release is 0, for the compiler that made the profile.
 //
 // The version also tells clang how to hash functions and llvm-cov how to read
 // bitmaps, so the choice is one under which the counts stay valid. If the
@@ -93,7 +85,7 @@ func (p *Profile) oldestVersion() (version int, feature string) {
 // the profile cannot tell, a warning says so.
 func (p *Profile) IndexedVersion(release int) (version int, warning string, err error) {
 	oldest, feature := p.oldestVersion()
-	newest, pinned, preferred := newestVersion, p.pinnedVersion(), p.Origin.safeVersion()
+	newest, pinned := newestVersion, p.pinnedVersion()
 	need := func(version int, what string) {
 		if version > oldest {
 			oldest, feature = version, what
@@ -122,14 +114,10 @@ func (p *Profile) IndexedVersion(release int) (version int, warning string, err 
 			newest = versionNarrowHash - 1
 		case narrow:
 			need(versionNarrowHash, "the function hashes of clang 22 or later")
-		case preferred == versionNarrowHash-1 && p.has(hasDigest):
-			// Probably clang 22, which would drop these counts under version 12.
-			// If the guess is wrong, the older clang rejects the file.
-			preferred = versionNarrowHash
 		}
 	}
 	if release == 0 {
-		return max(oldest, min(newest, preferred)), warning, nil
+		return max(oldest, min(newest, cmp.Or(p.Origin.indexedVersion(), newest))), warning, nil
 	}
 	const loopEntriesRelease = 20
 	switch limit := versionOfRelease(release); {
@@ -162,8 +150,6 @@ func (p *Profile) hashWidths() (wide, narrow bool) {
 	labelled := nWide == 0 && nNarrow > 0 && p.Origin.indexedVersion() == versionNarrowHash
 	return nWide > 0, labelled || nNarrow >= beyondChance+nWide/4
 }
-
-func hasDigest(f *Function) bool { return isDigest(f.Hash) && !isRust(f.Name) }
 
 // isDigest tells an MD5 digest from the hash of a short function, which is up
 // to ten 6-bit codes for kinds of statement.
