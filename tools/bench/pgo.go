@@ -60,7 +60,7 @@ func measurePGO(b *bench) [][]string {
 	for i, v := range variants {
 		log.Print("building with the profile: ", v.label)
 		program := b.Path("mixed-" + strconv.Itoa(i))
-		b.compileMixed(program, v.train()...)
+		b.compileMixed(program, append(v.train(), "-fomit-frame-pointer")...) // Only recording needs them.
 		if b.Run(program, "3") != b.Run(lines, "3") {
 			b.Check(fmt.Errorf("the program's result changed with the profile: %s", v.label))
 		}
