@@ -2,6 +2,7 @@ package perf
 
 import (
 	"math"
+	"slices"
 	"sync"
 )
 
@@ -61,6 +62,10 @@ func (l *backlog) hold(b heldBlock) bool {
 		l.inMemory++
 	} else {
 		b.data, b.buffer = nil, nil
+	}
+	// Without rounds the list gets long, and append's small steps would leave much garbage.
+	if len(l.waiting) == cap(l.waiting) {
+		l.waiting = slices.Grow(l.waiting, len(l.waiting))
 	}
 	l.waiting = append(l.waiting, b)
 	return keep

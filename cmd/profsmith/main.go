@@ -4,11 +4,17 @@ package main
 
 import (
 	"os"
+	"runtime/debug"
 
 	"profsmith/internal/cli"
 )
 
 func main() {
+	// Most of what a run allocates lives to its end, so collecting less often
+	// than Go's default saves time and adds little memory.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(150)
+	}
 	prepareHeap()
 	os.Exit(cli.Main(os.Args, os.Stdin, os.Stdout, os.Stderr))
 }
