@@ -140,10 +140,16 @@ func (m *Machine) require() {
 	}
 }
 
-// jump takes a branch, which must depend on nothing unknown.
+// requireCertainBranch halts if a branch depends on anything unknown, or is a
+// 16-bit one: Intel and AMD disagree on the target of those, and on their length.
+func (m *Machine) requireCertainBranch() {
+	if m.tainted || m.has(insn.OperandSize) && m.in.REX&insn.RexW == 0 {
+		m.halt()
+	}
+}
+
 func (m *Machine) jump(kind insn.Kind, target uint64) {
-	if m.require(); m.halted || m.has(insn.OperandSize) && m.in.REX&insn.RexW == 0 {
-		m.halt() // Intel and AMD disagree on 16-bit branches.
+	if m.requireCertainBranch(); m.halted {
 		return
 	}
 	b := Branch{From: m.regs.PC, To: target, Next: m.next, Kind: kind}
@@ -155,7 +161,7 @@ func (m *Machine) jump(kind insn.Kind, target uint64) {
 }
 
 func (m *Machine) jumpIf(taken bool) {
-	m.require()
+	m.requireCertainBranch()
 	m.clock.conditional(m.regs.PC, taken)
 	if taken {
 		m.jump(insn.Conditional, m.target())
