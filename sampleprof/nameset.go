@@ -57,7 +57,7 @@ func (s *nameSet) sort(workers int) {
 
 func (s *nameSet) reindex() {
 	log := max(bits.Len(uint(2*len(s.names))), 6)
-	s.slots, s.shift, s.multiplier = make([]nameSlot, 1<<log), 64-log, rand.Uint64()|1
+	s.slots, s.shift, s.multiplier = parallel.MakeTable[nameSlot](1<<log), 64-log, rand.Uint64()|1
 	for i, name := range s.names {
 		*s.slot(name.GUID) = nameSlot{name.GUID, uint32(i + 1), name.Text == ""}
 	}

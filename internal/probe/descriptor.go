@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"profsmith/internal/parallel"
 	"profsmith/internal/wire"
 	"profsmith/sampleprof"
 )
@@ -48,7 +49,7 @@ func indexDescriptors(section []byte) (*descriptors, error) {
 	}
 	slices.Sort(disputed)
 	settle(listed, slices.Compact(disputed), d.byGUID)
-	d.loaded = make([]atomic.Pointer[Descriptor], len(listed))
+	d.loaded = parallel.MakeTable[atomic.Pointer[Descriptor]](len(listed))
 	return d, c.Err()
 }
 

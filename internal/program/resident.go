@@ -2,7 +2,7 @@ package program
 
 // readsPerRelease is how many lazy reads pass between releases. Each read makes
 // the kernel map some hundreds of KiB around the few bytes it wants.
-const readsPerRelease = 64
+const readsPerRelease = 256
 
 // noteRead keeps the resident part of the mapped files small, whatever their size.
 // It is called after each unit or function whose debug information or probes were read.

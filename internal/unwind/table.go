@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"profsmith/internal/counts"
+	"profsmith/internal/parallel"
 	"profsmith/internal/saturate"
 )
 
@@ -38,7 +39,7 @@ func (t *pairTable) fill(free *slot, a, b, value uint64) {
 		return
 	}
 	old := t.slots
-	t.slots = make([]slot, 2*len(old))
+	t.slots = parallel.MakeTable[slot](2 * len(old))
 	for _, s := range old {
 		if s.value != 0 {
 			*t.find(s.a, s.b) = s
