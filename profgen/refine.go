@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"profsmith/internal/parallel"
 	"profsmith/internal/preinline"
 	"profsmith/internal/program"
 	"profsmith/sampleprof"
@@ -53,9 +54,7 @@ func trimCold(profile *sampleprof.Profile, opts Options) {
 // complete takes the steps that end every profile, and fails if it is empty.
 func (b *Binary) complete(profile *sampleprof.Profile, opts Options) error {
 	profile.Functions = slices.DeleteFunc(profile.Functions, isAmbiguous)
-	for _, f := range profile.Functions {
-		completeFunction(f, opts)
-	}
+	parallel.For(len(profile.Functions), opts.Workers, func(_, i int) { completeFunction(profile.Functions[i], &opts) })
 	profile.PreInlined = profile.PreInlined || opts.MarkPreInlined
 	if opts.ListSymbols {
 		profile.Symbols = append(profile.Symbols, b.functionNames()...)
@@ -76,7 +75,7 @@ func (b *Binary) complete(profile *sampleprof.Profile, opts Options) error {
 	return emptyProfileError{fmt.Errorf("the profile of %s is empty, as no function is left with a count; %s", b.path, remedy)}
 }
 
-func completeFunction(f *sampleprof.Function, opts Options) {
+func completeFunction(f *sampleprof.Function, opts *Options) {
 	if opts.MarkPreInlined {
 		f.Attributes |= sampleprof.ShouldBeInlined
 	}

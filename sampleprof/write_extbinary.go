@@ -43,19 +43,19 @@ func (p *Profile) writeExtBinary(w io.Writer, opts WriteOptions) error {
 	if opts.SplitLayout && p.ContextSensitive {
 		return errSplitContexts
 	}
-	e := extWriter{Profile: p, opts: opts, survey: surveyFunctions(p.Functions, opts.Workers)}
+	e := extWriter{Profile: p, opts: opts}
+	var totals Summary
+	parallel.Do(opts.Workers,
+		func() { e.survey = surveyFunctions(p.Functions, opts.Workers) },
+		func() { totals = Summarize(slices.Values(p.Functions), p.ContextSensitive && !opts.KeepContexts) },
+		func() { e.order = orderFunctions(p.Functions) },
+	)
 	e.includeVTables()
 	if err := e.checkBinary(); err != nil {
 		return err
 	}
 	e.records = recordEncoder{names: &e.nameSet, vtables: opts.VTables || len(e.vtables.names) > 0}
-	var summary *draft
-	tasks := []func(){
-		func() { e.order = orderFunctions(p.Functions) },
-		func() { summary = e.summarySection() },
-	}
-	parallel.For(len(tasks), opts.Workers, func(_, i int) { tasks[i]() })
-	names, symbols, metadata := e.nameSection(), e.symbolSection(), e.metadataSection()
+	summary, names, symbols, metadata := e.summarySection(totals), e.nameSection(), e.symbolSection(), e.metadataSection()
 
 	// A reader needs the offsets before the records, so the table lists them first.
 	if opts.SplitLayout {
@@ -165,11 +165,10 @@ func (e *extWriter) key(i int32) uint32 {
 	return e.index(e.byContext[i].Name)
 }
 
-func (e *extWriter) summarySection() *draft {
+func (e *extWriter) summarySection(summary Summary) *draft {
 	flags := flagIf(e.Partial, summaryPartial) | flagIf(e.ContextSensitive, summaryContexts) |
 		flagIf(e.FlowSensitive, summaryFS) | flagIf(e.PreInlined, summaryPreInlined) |
 		flagIf(e.records.vtables, summaryVTables)
-	summary := Summarize(slices.Values(e.Functions), e.ContextSensitive && !e.opts.KeepContexts)
 	return newDraft(SummarySection, flags, summary.appendTo(nil))
 }
 

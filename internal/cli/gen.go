@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"profsmith/internal/parallel"
 	"profsmith/internal/program"
 	"profsmith/internal/trace"
 	"profsmith/perf"
@@ -73,10 +74,15 @@ func (g *gen) run() error {
 	if err != nil {
 		return err
 	}
-	if err := g.writeProfile(profile); err != nil {
+	var density float64
+	parallel.Do(g.options.Workers,
+		func() { err = g.writeProfile(profile) },
+		func() { density = profgen.Density(profile, g.density.cutoff) },
+	)
+	if err != nil {
 		return err
 	}
-	g.reportDensity(profile)
+	g.reportDensity(density)
 	kind := "function"
 	if profile.ContextSensitive {
 		kind = "context"
@@ -205,8 +211,7 @@ func describeDrops(drops []profgen.Drop) string {
 	return text.String()
 }
 
-func (g *gen) reportDensity(p *sampleprof.Profile) {
-	density := profgen.Density(p, g.density.cutoff)
+func (g *gen) reportDensity(density float64) {
 	if density > 0 && density < g.density.threshold {
 		g.warnf("the profile's density is %.1f, below %g; %.1f times the samples would optimize better, so record for longer or at a higher rate",
 			density, g.density.threshold, g.density.threshold/density)

@@ -25,6 +25,11 @@ func For(n, workers int, body func(worker, i int)) {
 	})
 }
 
+// Do runs the tasks on up to Workers(workers) goroutines, starting them in order.
+func Do(workers int, tasks ...func()) {
+	For(len(tasks), workers, func(_, i int) { tasks[i]() })
+}
+
 // Try is [For] with a body that can fail. It starts no call after a failure and
 // returns the error of the lowest index, as a plain loop would.
 func Try(n, workers int, body func(worker, i int) error) error {

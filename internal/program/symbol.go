@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"profsmith/internal/objfile"
+	"profsmith/internal/parallel"
 )
 
 // A codeSymbol is a symbol that starts in code.
@@ -52,7 +53,7 @@ func (p *Program) readSymbols() (err error) {
 			p.flowSensitive = true
 		}
 	}
-	slices.SortFunc(p.codeSymbols, func(a, b codeSymbol) int {
+	parallel.Sort(p.codeSymbols, p.options.Workers, func(a, b codeSymbol) int {
 		return cmp.Or(cmp.Compare(a.addr, b.addr), cmp.Compare(a.index, b.index))
 	})
 	return p.cutBlocks()
