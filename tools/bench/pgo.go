@@ -6,11 +6,8 @@ import (
 	"strconv"
 )
 
-// Rounds of mixed.cpp.
-const (
-	trainingRounds = "1500"
-	timedRounds    = "300"
-)
+// timedRounds make mixed.cpp run for a second or two.
+const timedRounds = 300
 
 func pgoPart() part {
 	return part{
@@ -23,6 +20,7 @@ func pgoPart() part {
 
 func measurePGO(b *bench) [][]string {
 	lines, probes := b.prepare("line"), b.prepare("probe")
+	trainingRounds := b.trainingRounds(lines, timedRounds)
 	gen := func(program, recording string) string {
 		b.Run(b.ours(job{binary: program, inputs: []string{recording}}, "sample.prof")...)
 		return "-fprofile-sample-use=sample.prof"
@@ -64,7 +62,7 @@ func measurePGO(b *bench) [][]string {
 		if b.Run(program, "3") != b.Run(lines, "3") {
 			b.Check(fmt.Errorf("the program's result changed with the profile: %s", v.label))
 		}
-		commands = append(commands, []string{program, timedRounds})
+		commands = append(commands, []string{program, strconv.Itoa(timedRounds)})
 	}
 	var table [][]string
 	costs := b.measure(commands...)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -16,20 +17,28 @@ func samplingPart() part {
 		columns: []string{"Program", "Alone", "Under `record`", "Slowdown", "Similarity: `record`", "Plain samples"},
 		rows: []row{
 			{"sampling/mixed.cpp", func(b *bench) [][]string {
-				return b.measureSampling("mixed.cpp", b.prepare("line"), b.workloads.Path("line.data"), trainingRounds)
+				return b.measureSampling("mixed.cpp", b.prepare("line"), b.workloads.Path("line.data"), timedRounds)
 			}},
 			{"sampling/calls.c", func(b *bench) [][]string {
 				program := b.Path("calls")
 				b.Run(slices.Concat([]string{"clang-22", forLines}, strings.Fields(profilable),
 					[]string{b.checkout.Path("internal/oracle/testdata/calls.c"), "-o", program})...)
 				b.trace("-o", b.Path("calls"), program, "1000")
-				return b.measureSampling("calls.c", program, "calls.data", "4000000")
+				return b.measureSampling("calls.c", program, "calls.data", 1_000_000)
 			}},
 		},
 	}
 }
 
-func (b *bench) measureSampling(name, program, exactRecording, rounds string) [][]string {
+// trainingRounds returns the argument with which program runs for the ten seconds
+// that the manual advises, judging by a trial.
+func (b *bench) trainingRounds(program string, trialRounds int) string {
+	trial := b.measure([]string{program, strconv.Itoa(trialRounds)})[0]
+	return strconv.Itoa(int(float64(trialRounds) * 10 / trial.seconds))
+}
+
+func (b *bench) measureSampling(name, program, exactRecording string, trialRounds int) [][]string {
+	rounds := b.trainingRounds(program, trialRounds)
 	costs := b.measure([]string{program, rounds}, []string{b.profsmith, "record", "-o", "record.data", "--", program, rounds})
 	alone, recorded := costs[0], costs[1]
 	b.Run(append(plainRecorder(), "-o", "plain.data", "--", program, rounds)...)
