@@ -15,7 +15,7 @@ import (
 // burstCycles is the stretch of the program's time that a burst covers. Bursts
 // start at random times, so only bursts of equal time give all code a share
 // equal to how often it runs. A fixed number of branches would favour slow code.
-const burstCycles = 650
+const burstCycles = 800
 
 // A burst is the outcome of holding a thread once.
 type burst struct {

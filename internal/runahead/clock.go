@@ -7,8 +7,8 @@ const (
 	instructionCost = 1
 	takenCost       = 2
 	divideCost      = 20
-	turnCost        = 4  // a conditional branch that goes another way than last time
-	newTargetCost   = 40 // an indirect branch that goes elsewhere than last time
+	turnCost        = 16 // a conditional branch that goes another way than last time
+	newTargetCost   = 32 // an indirect branch that goes elsewhere than last time
 )
 
 // A clock roughly estimates the time that instructions take. A branch that does
