@@ -30,7 +30,8 @@ func prepareHeap() {
 }
 
 // returnsFreePages reports whether this is a virtual machine that hands its free
-// huge pages back to the host. Getting one again takes longer than it saves.
+// huge pages back to the host, as it does within seconds of their release.
+// Getting one again takes longer than it saves.
 func returnsFreePages() bool {
 	const hugePageOrder = 9
 	text, _ := os.ReadFile("/sys/module/page_reporting/parameters/page_reporting_order")
