@@ -8,8 +8,8 @@ package probe
 import (
 	"fmt"
 	"slices"
-	"sync"
 
+	"profsmith/internal/parallel"
 	"profsmith/sampleprof"
 )
 
@@ -57,24 +57,29 @@ type Table struct {
 // Index checks and indexes the contents of .pseudo_probe and .pseudo_probe_desc.
 func Index(probeSection, descriptorSection []byte) (*Table, error) {
 	var (
-		t             = &Table{section: probeSection}
-		descriptorErr error
-		other         sync.WaitGroup
+		t                        = &Table{section: probeSection}
+		recordErr, descriptorErr error
 	)
-	other.Go(func() { t.descriptors, descriptorErr = indexDescriptors(descriptorSection) })
-	records, err := scanRecords(probeSection)
-	t.records, t.firstAt = records, make(map[sampleprof.GUID]int, len(records))
-	for i, r := range slices.Backward(records) {
-		records[i].next, t.firstAt[r.anchor] = t.firstAt[r.anchor], i
-	}
-	other.Wait()
-	if err != nil {
-		return nil, fmt.Errorf("section .pseudo_probe: %w", err)
+	parallel.Do(2,
+		func() { recordErr = t.indexRecords() },
+		func() { t.descriptors, descriptorErr = indexDescriptors(descriptorSection) },
+	)
+	if recordErr != nil {
+		return nil, fmt.Errorf("section .pseudo_probe: %w", recordErr)
 	}
 	if descriptorErr != nil {
 		return nil, fmt.Errorf("section .pseudo_probe_desc: %w", descriptorErr)
 	}
 	return t, nil
+}
+
+func (t *Table) indexRecords() error {
+	records, err := scanRecords(t.section)
+	t.records, t.firstAt = records, make(map[sampleprof.GUID]int, len(records))
+	for i, r := range slices.Backward(records) {
+		records[i].next, t.firstAt[r.anchor] = t.firstAt[r.anchor], i
+	}
+	return err
 }
 
 // anchoredAt returns the records that belong to a name, in section order.

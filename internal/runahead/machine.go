@@ -143,7 +143,7 @@ func (m *Machine) require() {
 // requireCertainBranch halts if a branch depends on anything unknown, or is a
 // 16-bit one: Intel and AMD disagree on the target of those, and on their length.
 func (m *Machine) requireCertainBranch() {
-	if m.tainted || m.has(insn.OperandSize) && m.in.REX&insn.RexW == 0 {
+	if m.require(); m.size() == 2 {
 		m.halt()
 	}
 }
